@@ -1,0 +1,14 @@
+package event
+
+import "encoding/json"
+
+// Action is something that a person or an app decided: a ban, a review or a claim.
+// Actions have one ledger, so they have one order.
+type Action struct {
+	Kind    string          `json:"kind"`
+	Subject string          `json:"subject"` // what it is about; actions on one thing have the same subject
+	At      int64           `json:"at"`
+	By      string          `json:"by,omitempty"`
+	TraceID string          `json:"trace_id,omitempty"`
+	Detail  json.RawMessage `json:"detail,omitempty"`
+}

@@ -1,0 +1,38 @@
+package event
+
+import "slices"
+
+// Verdict says whether an event counts. The numbers are stored in ledgers and in history.
+type Verdict uint8
+
+// The judge gives the first six; moderation may later give the last two.
+const (
+	Counted Verdict = iota + 1
+	Invalid
+	Duplicate
+	Banned
+	Limited
+	Held
+	Rejected
+	Refunded
+)
+
+var verdictNames = []string{"", "counted", "invalid", "duplicate", "banned", "limited", "held", "rejected", "refunded"}
+
+// Verdicts lists every verdict.
+func Verdicts() []Verdict {
+	return []Verdict{Counted, Invalid, Duplicate, Banned, Limited, Held, Rejected, Refunded}
+}
+
+// ParseVerdict is the inverse of String.
+func ParseVerdict(name string) (Verdict, bool) {
+	i := slices.Index(verdictNames, name)
+	return Verdict(max(i, 0)), i > 0
+}
+
+func (v Verdict) String() string {
+	if int(v) >= len(verdictNames) {
+		return ""
+	}
+	return verdictNames[v]
+}

@@ -1,0 +1,61 @@
+package windows
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// Table names one ranking: a scope of a board, in one span of one of its windows.
+type Table struct {
+	Board  *Board
+	Window *Window
+	Span   calendar.Span
+	Scope  string
+}
+
+// Entry is a listed member of a table.
+type Entry struct {
+	Rank   int64 // from 1, in the whole table
+	Member string
+	Tally
+}
+
+// Compare orders entries as a table does, best first, without looking at Rank. Only members that no
+// event in the window gave points, which a growth board can list, are told apart by name, from Z to A.
+func (e Entry) Compare(other Entry) int {
+	return cmp.Or(other.Score.Compare(e.Score), e.Reached.Compare(other.Reached), strings.Compare(other.Member, e.Member))
+}
+
+// Query asks for part of a table. Redis and history give the same Page for it.
+type Query struct {
+	Table
+	// Present asks for the sliding window that holds the store's own AsOf, whatever Span says.
+	Present bool
+
+	// Entries are those that pass all of these filters, less the first Offset, and at most Limit.
+	Members       []string // only these, if there are any
+	Min, Max      *Score   // inclusive
+	After         *Entry   // only entries that come after this one, which need not be listed any more
+	Offset, Limit int64
+
+	Me string // a member to look up, whatever the filters
+	// Around, if above zero, makes Entries Me and up to this many on each side, in place of the filters.
+	Around int64
+}
+
+// Page is one store's answer to a Query, all read at one moment.
+type Page struct {
+	Span    calendar.Span
+	AsOf    int64 // the page holds every event that arrived before this time
+	Total   int64 // members listed in the whole table
+	Entries []Entry
+	More    bool   // Limit cut Entries short
+	Me      *Entry // nil if not listed
+}
+
+// ErrNotKept is Redis's answer for a table that only history has: an expired one, a sliding window that is
+// not the present one, one with a score past MaxExact, or one of a board that is still being built.
+var ErrNotKept = errors.New("the window is not kept in Redis")
