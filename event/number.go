@@ -1,0 +1,99 @@
+package event
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// MaxValue is the highest value of an event.
+const MaxValue int64 = 1e15
+
+// ParseValue reads a whole number from 0 to MaxValue, also when written as 100.0 or 1e2.
+func ParseValue(text string) (int64, error) {
+	number, ok := parseDecimal(strings.TrimSpace(text))
+	if !ok {
+		return 0, fmt.Errorf("%s is not a number: send a whole number in plain digits, such as 500", excerpt(text))
+	}
+	value, exact := number.shifted(0)
+	switch {
+	case number.negative:
+		return 0, fmt.Errorf("%s is negative: send 0 or more, and take a gift back with an event of type refund", excerpt(text))
+	case value > MaxValue:
+		return 0, fmt.Errorf("%s is too large: send at most 10^15", excerpt(text))
+	case !exact:
+		return 0, fmt.Errorf("%s is not a whole number: send money in its smallest unit, such as 999 for 9.99", excerpt(text))
+	}
+	return value, nil
+}
+
+// decimal is the number 0.digits × 10^point. It stays in digits, because a float would round it
+// and a big number would spend unbounded time on an exponent such as 1e999999999.
+type decimal struct {
+	digits   string // no leading zero; empty for zero
+	point    int64
+	negative bool
+}
+
+func parseDecimal(text string) (decimal, bool) {
+	text, negative := strings.CutPrefix(text, "-")
+	if !negative {
+		text = strings.TrimPrefix(text, "+")
+	}
+	digits, rest := cutDigits(text)
+	point := int64(len(digits))
+	if strings.HasPrefix(rest, ".") {
+		var fraction string
+		fraction, rest = cutDigits(rest[1:])
+		digits += fraction
+	}
+	if digits == "" {
+		return decimal{}, false
+	}
+	if rest != "" {
+		exponent, err := strconv.ParseInt(rest[1:], 10, 32)
+		if err != nil || (rest[0] != 'e' && rest[0] != 'E') {
+			return decimal{}, false
+		}
+		point += exponent
+	}
+	significant := strings.TrimLeft(digits, "0")
+	if significant == "" {
+		return decimal{}, true
+	}
+	return decimal{significant, point - int64(len(digits)-len(significant)), negative}, true
+}
+
+// shifted is the whole part of the magnitude times 10^places, or math.MaxInt64 if that has more
+// than 18 digits. It is exact if no fraction was dropped.
+func (d decimal) shifted(places int64) (whole int64, exact bool) {
+	if d.point+places > 18 {
+		return math.MaxInt64, false
+	}
+	length := int(max(d.point+places, 0))
+	for i := range length {
+		whole *= 10
+		if i < len(d.digits) {
+			whole += int64(d.digits[i] - '0')
+		}
+	}
+	return whole, length >= len(d.digits) || strings.Trim(d.digits[length:], "0") == ""
+}
+
+func cutDigits(text string) (digits, rest string) {
+	i := 0
+	for i < len(text) && '0' <= text[i] && text[i] <= '9' {
+		i++
+	}
+	return text[:i], text[i:]
+}
+
+// excerpt quotes the start of a producer's text, so that a reason is short and printable.
+func excerpt(text string) string {
+	quoted := fmt.Sprintf("%.48q", text)
+	if len(fmt.Sprintf("%.48s", text)) < len(text) {
+		quoted += "..."
+	}
+	return quoted
+}
