@@ -1,0 +1,51 @@
+package devstack
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Redis describes a local Redis.
+type Redis struct {
+	Program  string // from FindRedis
+	Folder   string // takes its configuration, data and log
+	Port     int
+	Password string   // none if empty
+	Settings []string // further redis.conf lines; of two for one setting, the later wins
+}
+
+// URL is what a client connects to.
+func (r Redis) URL() string {
+	address := url.URL{Scheme: "redis", Host: Loopback(r.Port)}
+	if r.Password != "" {
+		address.User = url.UserPassword("default", r.Password)
+	}
+	return address.String()
+}
+
+// Start runs Redis on whatever data its folder holds, and returns once that is loaded.
+func (r Redis) Start(ctx context.Context) (*Server, error) {
+	lines := []string{"bind 127.0.0.1", fmt.Sprint("port ", r.Port), `save ""`, "maxmemory-policy noeviction"}
+	if r.Password != "" {
+		lines = append(lines, "requirepass "+r.Password)
+	}
+	config := filepath.Join(r.Folder, "redis.conf")
+	if err := writePrivate(config, []byte(strings.Join(append(lines, r.Settings...), "\n")+"\n")); err != nil {
+		return nil, err
+	}
+	return launch{name: "Redis", folder: r.Folder, command: []string{r.Program, config}, ping: r.ping}.start(ctx)
+}
+
+func (r Redis) ping(ctx context.Context) error {
+	if err := checkListening(ctx, Loopback(r.Port)); err != nil {
+		return err
+	}
+	client := redis.NewClient(&redis.Options{Addr: Loopback(r.Port), Password: r.Password, MaxRetries: -1})
+	defer client.Close()
+	return client.Ping(ctx).Err()
+}

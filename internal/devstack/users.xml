@@ -1,0 +1,31 @@
+<!-- Written at every start: changes here are lost. -->
+<clickhouse>
+  <profiles><default/></profiles>
+  <quotas><default/></quotas>
+  <users>
+{{- if .Program.Library}}
+    <!-- The library logs in as this user, with no password, to open the ports. Nothing listens on its network. -->
+    <default>
+      <password/>
+      <networks><ip>::1</ip></networks>
+      <grants>
+        <query>GRANT SYSTEM LISTEN ON *.*</query>
+        <query>GRANT SELECT ON system.numbers</query>
+      </grants>
+    </default>
+{{- end}}
+    <!-- No sources and no dictionaries: either would reach files or other servers. -->
+    <{{.User}}>
+      <password_sha256_hex>{{.PasswordHash}}</password_sha256_hex>
+      <networks><ip>127.0.0.1</ip></networks>
+      <grants>
+        <query>GRANT SHOW, SELECT, INSERT, ALTER, TRUNCATE, OPTIMIZE, SYSTEM MERGES ON {{.Databases}}.*</query>
+        <query>GRANT CREATE DATABASE, CREATE TABLE, CREATE VIEW, DROP DATABASE, DROP TABLE, DROP VIEW ON {{.Databases}}.*</query>
+        <query>GRANT CREATE TEMPORARY TABLE ON *.*</query>
+{{- range .Engines}}
+        <query>GRANT TABLE ENGINE ON {{.}}</query>
+{{- end}}
+      </grants>
+    </{{.User}}>
+  </users>
+</clickhouse>
