@@ -7,6 +7,7 @@
 package antispam
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/liverank/liverank/windows/calendar"
@@ -73,17 +74,21 @@ func (r Rules) dedup(eventType string) int64 {
 	return DefaultDedup
 }
 
+// types lists the types that the rules name, some perhaps twice.
+func (r Rules) types() []string {
+	types := slices.Collect(maps.Keys(r.Dedup))
+	for _, limit := range r.Limits {
+		types = append(types, limit.Types...)
+	}
+	return types
+}
+
 // Lookback says how long before the next event's arrival Judge.Replay must begin: for each type
 // that the rules name, and for all others.
 func (r Rules) Lookback() (byType map[string]int64, otherwise int64) {
 	byType, otherwise = map[string]int64{}, max(DefaultDedup, StreakIdle)
-	for eventType, period := range r.Dedup {
-		byType[eventType] = max(period, StreakIdle)
-	}
-	for _, limit := range r.Limits {
-		for _, eventType := range limit.Types {
-			byType[eventType] = max(r.dedup(eventType), StreakIdle)
-		}
+	for _, eventType := range r.types() {
+		byType[eventType] = max(r.dedup(eventType), StreakIdle)
 	}
 	for _, limit := range r.Limits {
 		if len(limit.Types) == 0 {

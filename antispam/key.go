@@ -1,0 +1,24 @@
+package antispam
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+)
+
+// key stands for an id, a streak or a quota, so that no string of an event is kept.
+// At 128 bits of SHA-256, no sender can find an id that stands for the event of another.
+type key [16]byte
+
+// parts is what a key is made from. Each part carries its length, so "ab","c" is not "a","bc".
+type parts []byte
+
+func (p parts) text(text string) parts {
+	return append(binary.AppendUvarint(p, uint64(len(text))), text...)
+}
+
+func (p parts) number(n int64) parts { return binary.AppendVarint(p, n) }
+
+func (p parts) key() key {
+	sum := sha256.Sum256(p)
+	return key(sum[:len(key{})])
+}

@@ -1,0 +1,163 @@
+package event
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// The fields that an event has a place for. Those before valueField are ids.
+const (
+	typeField = iota
+	userField
+	roomField
+	idField
+	comboField
+	traceField
+	valueField
+	timeField
+	ownFields
+	attribute = -1
+)
+
+func placeOf(name string) int {
+	switch name {
+	case "type":
+		return typeField
+	case "user":
+		return userField
+	case "room":
+		return roomField
+	case "id":
+		return idField
+	case "combo":
+		return comboField
+	case "trace_id":
+		return traceField
+	case "value":
+		return valueField
+	case "ts":
+		return timeField
+	}
+	return attribute
+}
+
+var errTooManyFields = fmt.Errorf("the entry has too many fields: send at most %d", MaxFields)
+
+// draft is the fields of one spelling: trimmed, present, valid UTF-8 and each named once.
+// It reads on past a problem, so that an invalid event can still be found by its ids.
+type draft struct {
+	own     [ownFields]string
+	attrs   []Field
+	count   int // of fields given, absent ones too
+	problem error
+}
+
+func (d *draft) reset() { *d = draft{attrs: d.attrs[:0]} }
+
+// fail keeps the first problem.
+func (d *draft) fail(problem error) {
+	if d.problem == nil {
+		d.problem = problem
+	}
+}
+
+func (d *draft) add(name, value string) {
+	if d.count++; d.count > MaxFields {
+		d.fail(errTooManyFields)
+	}
+	d.set(name, value)
+}
+
+func (d *draft) set(name, value string) {
+	if value = strings.TrimSpace(value); value == "" {
+		return
+	}
+	place := placeOf(name)
+	if place == attribute {
+		if !utf8.ValidString(name) {
+			d.fail(notText(name))
+			return
+		}
+		name = fold(name)
+		place = placeOf(name)
+	}
+	switch {
+	case !utf8.ValidString(value):
+		d.fail(notText(name))
+	case place == attribute:
+		d.setAttr(name, value)
+	default:
+		d.setOwn(place, name, value)
+	}
+}
+
+func (d *draft) setOwn(place int, name, value string) {
+	if place == typeField {
+		value = strings.ToLower(value)
+	}
+	switch {
+	case place < valueField && len(value) > MaxIDBytes:
+		d.fail(tooLong(name, value))
+	case d.own[place] == "":
+		d.own[place] = value
+	case d.own[place] != value:
+		d.fail(twice(name))
+	}
+}
+
+func (d *draft) setAttr(name, value string) {
+	if d.problem != nil {
+		return // an invalid event has raw fields in place of attributes
+	}
+	switch earlier := d.attr(name); {
+	case name == "":
+		d.fail(fmt.Errorf("the field with the value %s has no name: give it one, or leave it out", excerpt(value)))
+	case earlier == nil:
+		d.attrs = append(d.attrs, Field{name, value})
+	case *earlier != value:
+		d.fail(twice(name))
+	}
+}
+
+// attr points at an attribute's value, or is nil.
+func (d *draft) attr(name string) *string {
+	for i := range d.attrs {
+		if d.attrs[i].Name == name {
+			return &d.attrs[i].Value
+		}
+	}
+	return nil
+}
+
+// fallBackOn takes from defaults the fields that d lacks.
+func (d *draft) fallBackOn(defaults *draft) {
+	d.fail(defaults.problem)
+	if d.count+defaults.count > MaxFields {
+		d.fail(errTooManyFields)
+	}
+	for place, value := range defaults.own {
+		if d.own[place] == "" {
+			d.own[place] = value
+		}
+	}
+	for _, attr := range defaults.attrs {
+		if d.attr(attr.Name) == nil {
+			d.attrs = append(d.attrs, attr)
+		}
+	}
+}
+
+func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+func twice(name string) error {
+	return fmt.Errorf("the field %s comes twice with different values: send it once (names ignore letter case)", excerpt(name))
+}
+
+func notText(name string) error {
+	return fmt.Errorf("the field %s is not UTF-8: send text as UTF-8, and binary data as hex or Base64", excerpt(name))
+}
+
+func tooLong(name, value string) error {
+	return fmt.Errorf("%s has %d bytes: send at most %d", name, len(value), MaxIDBytes)
+}

@@ -1,0 +1,108 @@
+package event
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+var (
+	errNotOneObject = errors.New("it is another kind of value, or has text after the object")
+	errTooDeep      = fmt.Errorf("it is nested more than %d deep", MaxDepth)
+)
+
+// payloadReader reads the members of a JSON object as text. What needs no unescaping stays a part
+// of the payload's string, so numbers keep their digits and little is allocated.
+type payloadReader struct {
+	text   string
+	buffer bytes.Buffer
+	tokens jsontext.Decoder
+}
+
+func (r *payloadReader) read(payload string, into *draft) {
+	// Of a payload that is too large anyway, only the start is searched for ids.
+	r.text = strings.TrimPrefix(payload[:min(len(payload), MaxRawBytes)], "\ufeff")
+	r.buffer.Reset()
+	r.buffer.WriteString(r.text)
+	// The draft finds repeated names, in any letter case.
+	r.tokens.Reset(&r.buffer, jsontext.AllowDuplicateNames(true))
+	if err := r.object(into); err != nil {
+		var syntax *jsontext.SyntacticError
+		if errors.As(err, &syntax) {
+			// Without the path to the fault, which is as long as the producer likes.
+			err = fmt.Errorf("%w at byte %d", syntax.Err, syntax.ByteOffset)
+		}
+		into.fail(fmt.Errorf(`payload cannot be read (%.200s): send one JSON object in UTF-8, such as {"type": "gift"}`, err))
+	}
+}
+
+func (r *payloadReader) object(into *draft) error {
+	open, err := r.tokens.ReadToken()
+	if err != nil {
+		return err
+	}
+	if open.Kind() != '{' {
+		return errNotOneObject
+	}
+	for r.tokens.PeekKind() != '}' {
+		name, err := r.value()
+		if err != nil {
+			return err
+		}
+		value, err := r.value()
+		if err != nil {
+			return err
+		}
+		into.add(name, value)
+	}
+	if _, err := r.tokens.ReadToken(); err != nil {
+		return err
+	}
+	if _, err := r.tokens.ReadToken(); !errors.Is(err, io.EOF) {
+		return errNotOneObject
+	}
+	return nil
+}
+
+func (r *payloadReader) value() (string, error) {
+	if kind := r.tokens.PeekKind(); kind == '{' || kind == '[' {
+		return r.nested()
+	}
+	raw, err := r.tokens.ReadValue()
+	if err != nil {
+		return "", err
+	}
+	end := int(r.tokens.InputOffset())
+	text := r.text[end-len(raw) : end]
+	switch {
+	case text == "null":
+		return "", nil
+	case text[0] != '"':
+		return text, nil
+	case !strings.Contains(text, `\`):
+		return text[1 : len(text)-1], nil
+	}
+	unquoted, err := jsontext.AppendUnquote(nil, raw)
+	return string(unquoted), err
+}
+
+// nested returns an object or array as it was written.
+func (r *payloadReader) nested() (string, error) {
+	start := int64(-1)
+	for start < 0 || r.tokens.StackDepth() > 1 {
+		if _, err := r.tokens.ReadToken(); err != nil {
+			return "", err
+		}
+		if r.tokens.StackDepth() > MaxDepth {
+			return "", errTooDeep
+		}
+		if start < 0 {
+			start = r.tokens.InputOffset() - 1
+		}
+	}
+	return r.text[start:r.tokens.InputOffset()], nil
+}
