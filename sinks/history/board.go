@@ -1,0 +1,143 @@
+package history
+
+import (
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// This file is windows.Board in SQL. Its expressions fit both event_rows and correction_rows.
+
+// field is Event.Field.
+func field(p params, name string) string {
+	switch name {
+	case "user", "room", "type", "id", "combo", "trace_id":
+		return name
+	case "value":
+		return "toString(value)"
+	}
+	return "attr_values[indexOf(attr_names, " + p.text(name) + ")]"
+}
+
+// scopeOf is the scope that an event is for.
+func scopeOf(p params, b *windows.Board) string {
+	if b.Per == "" {
+		return "''"
+	}
+	return field(p, b.Per)
+}
+
+// during is the condition that an event's time is in span. No event arrives before its time, which rules out partitions.
+func during(p params, span calendar.Span) string {
+	return fmt.Sprintf("ts >= %[1]s AND ts < %[2]s AND arrived >= %[1]s", p.time(span.Start), p.time(span.End))
+}
+
+// inTimeFor is the condition that an event counts in one span of a window, tumbling or sliding.
+func inTimeFor(p params, w *windows.Window, span calendar.Span) string {
+	return during(p, span) + " AND arrived < " + p.time(span.End+w.Grace)
+}
+
+// admits is Board.Admit, for events whose time is in span.
+func admits(p params, b *windows.Board, span calendar.Span) string {
+	conditions := []string{during(p, span), field(p, b.Rank) + " != ''"}
+	if b.Per != "" {
+		conditions = append(conditions, field(p, b.Per)+" != ''")
+	}
+	if b.Campaign != nil {
+		conditions = append(conditions, during(p, b.Campaign.Span))
+	}
+	for _, name := range slices.Sorted(maps.Keys(b.Where)) {
+		conditions = append(conditions, field(p, name)+" IN "+p.texts(b.Where[name]))
+	}
+	if b.Since != nil {
+		conditions = append(conditions, sinceAdmits(p, b.Since, span))
+	}
+	return allOf(conditions...)
+}
+
+// credits is Board.Credit: a subquery with a row for each event and correction in the snapshot whose time is in
+// span, that meets condition, and that gives the board anything. Its columns are scope, member, ts, arrived,
+// points (Int128) and reached, and type, id, stream, entry_ms and entry_seq to tell the event by.
+func credits(p params, snap Snapshot, b *windows.Board, span calendar.Span, condition string) string {
+	var types, flat []string
+	var weights []int64
+	for _, name := range slices.Sorted(maps.Keys(b.Points)) {
+		points := b.Points[name]
+		types, weights = append(types, name), append(weights, points.Weight)
+		if points.Each {
+			flat = append(flat, name)
+		}
+	}
+	scored := p.texts(types)
+	isFlat, weight := "type IN "+p.texts(flat), fmt.Sprintf("transform(type, %s, %s, toInt64(0))", scored, p.ints(weights))
+	scope, member := scopeOf(p, b), field(p, b.Rank)
+	filter := allOf("type IN "+scored, snap.holds(p), admits(p, b, span), condition)
+	from := func(table, worth, count, counts string) string {
+		return fmt.Sprintf(`
+			WITH if(%s, %s, %s) AS amount, %s AS weight
+			SELECT %s AS scope, %s AS member, ts, arrived, toInt128(amount) * weight AS points,
+				if(amount > 0 AND weight > 0, %s, '') AS reached, type, id, stream, entry_ms, entry_seq
+			FROM %s WHERE %s AND %s AND amount != 0 AND weight != 0`,
+			isFlat, count, worth, weight, scope, member, reachedKey, table, filter, counts)
+	}
+	return "(" + from("event_rows", "worth", "toInt64(opens)", "verdict = 'counted'") +
+		" UNION ALL " + from("correction_rows", "worth_change", "count_change", "true") + ")"
+}
+
+// reachedKey is a windows.Reached as text that sorts the same way, which ClickHouse compares much faster than
+// a tuple: three big-endian numbers, then the stream. It is empty for no event.
+const reachedKey = `concat(reinterpretAsFixedString(byteSwap(toUnixTimestamp64Milli(ts))),
+	reinterpretAsFixedString(byteSwap(entry_ms)), reinterpretAsFixedString(byteSwap(entry_seq)), toString(stream))`
+
+func encodeReached(r windows.Reached) string {
+	if r == (windows.Reached{}) {
+		return ""
+	}
+	key := binary.BigEndian.AppendUint64(nil, uint64(r.Time))
+	key = binary.BigEndian.AppendUint64(key, r.Entry.Millis)
+	return string(binary.BigEndian.AppendUint64(key, r.Entry.Seq)) + r.Stream
+}
+
+func decodeReached(key string) windows.Reached {
+	if key == "" {
+		return windows.Reached{}
+	}
+	word := func(i int) uint64 { return binary.BigEndian.Uint64([]byte(key[8*i : 8*i+8])) }
+	return windows.Reached{Time: int64(word(0)), Entry: event.EntryID{Millis: word(1), Seq: word(2)}, Stream: key[24:]}
+}
+
+// tallyColumns selects the columns score and latest for a tallyRow.
+const tallyColumns = "toInt64(bitShiftRight(score, 64)), toUInt64(score), latest"
+
+type tallyRow struct {
+	score  windows.Score
+	latest string
+}
+
+func (r *tallyRow) columns() []any { return []any{&r.score.High, &r.score.Low, &r.latest} }
+
+func (r *tallyRow) tally() windows.Tally {
+	return windows.Tally{Score: r.score, Reached: decodeReached(r.latest)}
+}
+
+// tableOrder is Entry.Compare over the columns of tallies.
+const tableOrder = "score DESC, latest ASC, member DESC"
+
+// tallies is a subquery of the members listed in one span of a window, from the events that meet condition.
+// Its columns are scope, member, score (Int128) and latest (a reachedKey).
+func tallies(p params, snap Snapshot, b *windows.Board, w *windows.Window, span calendar.Span, condition string) string {
+	counts, sums := inTimeFor(p, w, span), "sum(points) AS score, max(reached) AS latest"
+	if w.Growth {
+		before := calendar.Span{Start: span.Start - w.Length, End: span.Start}
+		counts = "(" + counts + ") OR (" + inTimeFor(p, w, before) + ")"
+		sums = fmt.Sprintf("sum(if(ts >= %[1]s, points, -points)) AS score, maxIf(reached, ts >= %[1]s) AS latest", p.time(span.Start))
+		span.Start = before.Start
+	}
+	return fmt.Sprintf("(SELECT scope, member, %s FROM %s GROUP BY scope, member HAVING score > 0)",
+		sums, credits(p, snap, b, span, allOf(counts, condition)))
+}

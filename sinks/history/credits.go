@@ -1,0 +1,75 @@
+package history
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// spansPerQuery bounds the calendar that one query carries.
+const spansPerQuery = 4096
+
+// Credits yields, for all scopes and in no order, the sums of the events whose time is from `from` on: one for each
+// member and span of a tumbling window, or member and stay in a sliding one. Given to windows.NewOperator(w),
+// they have the same effect as the events. The credit is reused between calls.
+func (s *Store) Credits(ctx context.Context, snap Snapshot, b *windows.Board, w *windows.Window, from int64, yield func(*windows.Credit) error) error {
+	rest := calendar.Span{Start: from, End: windows.Forever}
+	if w.Slides() {
+		p := params{}
+		step := p.int(w.Step)
+		happens, enters := "intDiv(time, "+step+")", fmt.Sprintf("intDiv(greatest(time, arrival - %s), %s)", p.int(w.Grace), step)
+		inTime := fmt.Sprintf("%s < %s + %s", enters, happens, p.int(w.Length/w.Step))
+		return s.sumCredits(ctx, p, credits(p, snap, b, rest, "true"), inTime, happens+", "+enters, yield)
+	}
+	if w.Kind == windows.All {
+		p := params{}
+		return s.sumCredits(ctx, p, credits(p, snap, b, rest, inTimeFor(p, w, w.Whole)), "true", "tuple()", yield)
+	}
+	// Go alone knows the calendar, so it lists the spans, leaping over the times in which nothing happened.
+	for {
+		busy, err := s.busySpan(ctx, snap, b, rest)
+		if err != nil || busy.Start >= busy.End {
+			return err
+		}
+		var starts, deadlines []int64
+		covered := calendar.Span{Start: busy.Start, End: busy.Start}
+		for covered.End < busy.End && len(starts) < spansPerQuery {
+			span := w.Span(covered.End)
+			starts, deadlines, covered.End = append(starts, span.Start), append(deadlines, span.End+w.Grace), span.End
+		}
+		p := params{}
+		edges := p.ints(starts)
+		start := "roundDown(time, " + edges + ")"
+		inTime := fmt.Sprintf("arrival < transform(%s, %s, %s, toInt64(0))", start, edges, p.ints(deadlines))
+		if err := s.sumCredits(ctx, p, credits(p, snap, b, covered, "true"), inTime, start, yield); err != nil || covered.End >= busy.End {
+			return err
+		}
+		rest.Start = covered.End
+	}
+}
+
+// busySpan narrows span to the times that have credits. It is empty if none has.
+func (s *Store) busySpan(ctx context.Context, snap Snapshot, b *windows.Board, span calendar.Span) (busy calendar.Span, err error) {
+	p := params{}
+	sql := "SELECT toUnixTimestamp64Milli(min(ts)), toUnixTimestamp64Milli(max(ts)) + 1 FROM " + credits(p, snap, b, span, "true") + " HAVING count() > 0"
+	err = s.each(ctx, "find a board's past", p, sql, []any{&busy.Start, &busy.End}, nil)
+	return busy, err
+}
+
+// sumCredits sums the credits of source that meet inTime by scope, member and group.
+// Both expressions may use time and arrival, in milliseconds.
+func (s *Store) sumCredits(ctx context.Context, p params, source, inTime, group string, yield func(*windows.Credit) error) error {
+	sql := fmt.Sprintf(`
+		WITH toUnixTimestamp64Milli(ts) AS time, toUnixTimestamp64Milli(arrived) AS arrival, sum(points) AS score, max(reached) AS latest
+		SELECT `+tallyColumns+`, scope, member, max(time), max(arrival)
+		FROM %s WHERE %s GROUP BY scope, member, %s`, source, inTime, group)
+	var credit windows.Credit
+	var tally tallyRow
+	row := append(tally.columns(), &credit.Scope, &credit.Member, &credit.Time, &credit.Arrival)
+	return s.each(ctx, "sum a board's past", p, sql, row, func() error {
+		credit.Tally = tally.tally()
+		return yield(&credit)
+	})
+}

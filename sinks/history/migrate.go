@@ -1,0 +1,119 @@
+package history
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"text/template"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+)
+
+// A migration is a file NNN_name.sql whose statements each end a line with a semicolon. Every statement must be
+// safe to repeat, as several workers may run it at once and any of them may die half-way.
+//
+//go:embed migrations/*.sql
+var migrationFiles embed.FS
+
+// engines is the one place that spells table engines. A migration writes {{.Plain}} or {{.Replacing}}(version),
+// and after the keys {{.Durable}}, to which it may add settings.
+var engines = struct{ Plain, Replacing, Durable string }{
+	Plain:     "ENGINE = MergeTree",
+	Replacing: "ENGINE = ReplacingMergeTree",
+	Durable:   "SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1",
+}
+
+// ClickHouse's error codes.
+const (
+	unknownTable    = 60
+	unknownDatabase = 81
+)
+
+type migration struct {
+	version    uint64
+	statements []string
+}
+
+// Migrate creates the database if it is missing, and brings its schema up to date.
+func (s *Store) Migrate(ctx context.Context) error {
+	migrations, err := loadMigrations()
+	if err != nil {
+		return err
+	}
+	applied, err := s.appliedMigrations(ctx)
+	if err != nil {
+		return err
+	}
+	known := migrations[len(migrations)-1].version
+	if newest := slices.Max(append(applied, 0)); newest > known {
+		return fmt.Errorf("the ClickHouse database %q has schema version %d, but this liverank knows only up to %d: upgrade liverank",
+			s.options.Auth.Database, newest, known)
+	}
+	for _, m := range migrations {
+		if slices.Contains(applied, m.version) {
+			continue
+		}
+		for _, statement := range append(m.statements, "INSERT INTO migrations (version) SELECT "+formatUint(m.version)) {
+			if err := s.exec(ctx, "apply migration "+formatUint(m.version), nil, statement); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) appliedMigrations(ctx context.Context) (versions []uint64, err error) {
+	err = s.each(ctx, "read the schema version", nil, "SELECT groupUniqArray(version) FROM migrations", []any{&versions}, nil)
+	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
+		switch refusal.Code {
+		case unknownDatabase:
+			return nil, s.createDatabase(ctx)
+		case unknownTable:
+			return nil, nil
+		}
+	}
+	return versions, err
+}
+
+// createDatabase needs a connection of its own, as the pool's cannot log in to a database that is missing.
+func (s *Store) createDatabase(ctx context.Context) error {
+	options, name := s.options, s.options.Auth.Database
+	options.Auth.Database = ""
+	purpose := fmt.Sprintf("create the ClickHouse database %q", name)
+	conn, err := clickhouse.Open(&options)
+	if err != nil {
+		return failure(ctx, purpose, err)
+	}
+	defer func() { _ = conn.Close() }()
+	p := params{}
+	create := "CREATE DATABASE IF NOT EXISTS " + p.add("Identifier", name)
+	return failure(ctx, purpose, conn.Exec(p.bind(ctx), create))
+}
+
+func loadMigrations() ([]migration, error) {
+	files, err := template.ParseFS(migrationFiles, "migrations/*.sql")
+	if err != nil {
+		return nil, fmt.Errorf("read migrations: %w", err)
+	}
+	templates := files.Templates()
+	slices.SortFunc(templates, func(a, b *template.Template) int { return strings.Compare(a.Name(), b.Name()) })
+
+	var migrations []migration
+	for _, file := range templates {
+		number, _, _ := strings.Cut(file.Name(), "_")
+		version, err := strconv.ParseUint(number, 10, 64)
+		if err != nil || len(migrations) > 0 && version <= migrations[len(migrations)-1].version {
+			return nil, fmt.Errorf("migration %s needs a number of its own", file.Name())
+		}
+		var sql strings.Builder
+		if err := file.Execute(&sql, engines); err != nil {
+			return nil, fmt.Errorf("read migrations: %w", err)
+		}
+		migrations = append(migrations, migration{version, strings.Split(strings.TrimRight(sql.String(), ";\n"), ";\n")})
+	}
+	return migrations, nil
+}

@@ -1,0 +1,79 @@
+package history
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/liverank/liverank/windows"
+)
+
+// Page answers a query for q.Span in one round trip. It ignores q.Present, and leaves AsOf to the caller.
+func (s *Store) Page(ctx context.Context, snap Snapshot, q windows.Query) (windows.Page, error) {
+	p := params{}
+	page := windows.Page{Span: q.Span}
+	var (
+		entry  windows.Entry
+		tally  tallyRow
+		wanted bool
+	)
+	row := append(tally.columns(), &entry.Member, &entry.Rank, &page.Total, &wanted)
+	err := s.each(ctx, "read a board from history", p, pageQuery(p, snap, q), row, func() error {
+		entry.Tally = tally.tally()
+		if entry.Member == q.Me {
+			page.Me = new(entry)
+		}
+		switch {
+		case !wanted:
+		case q.Around > 0 || int64(len(page.Entries)) < q.Limit:
+			page.Entries = append(page.Entries, entry)
+		default:
+			page.More = true
+		}
+		return nil
+	})
+	if err != nil {
+		return windows.Page{}, err
+	}
+	return page, nil
+}
+
+// pageQuery selects the wanted entries and one more, Me, and the leader, so that some row always brings the total.
+func pageQuery(p params, snap Snapshot, q windows.Query) string {
+	me := p.text(q.Me)
+	var marks, wanted string
+	if q.Around > 0 {
+		marks = fmt.Sprintf("maxIf(rank, member = %s) OVER () AS own_rank", me)
+		wanted = "own_rank > 0 AND abs(rank - own_rank) <= " + p.int(q.Around)
+	} else {
+		marks = fmt.Sprintf("%s AS passes, toInt64(countIf(passes) OVER (ORDER BY rank ROWS UNBOUNDED PRECEDING)) - %s - 1 AS place",
+			pageFilter(p, q), p.int(q.Offset))
+		wanted = "passes AND place BETWEEN 0 AND " + p.int(q.Limit)
+	}
+	listed := tallies(p, snap, q.Board, q.Window, q.Span, scopeOf(p, q.Board)+" = "+p.text(q.Scope))
+	return fmt.Sprintf(`
+		SELECT `+tallyColumns+`, member, rank, total, toBool(%s) AS wanted
+		FROM (
+			SELECT *, toInt64(count() OVER ()) AS total, %s
+			FROM (SELECT member, score, latest, toInt64(row_number() OVER (ORDER BY `+tableOrder+`)) AS rank FROM %s)
+		)
+		WHERE wanted OR member = %s OR rank = 1
+		ORDER BY rank`, wanted, marks, listed, me)
+}
+
+func pageFilter(p params, q windows.Query) string {
+	var conditions []string
+	if len(q.Members) > 0 {
+		conditions = append(conditions, "member IN "+p.texts(q.Members))
+	}
+	if q.Min != nil {
+		conditions = append(conditions, "score >= "+p.score(*q.Min))
+	}
+	if q.Max != nil {
+		conditions = append(conditions, "score <= "+p.score(*q.Max))
+	}
+	if q.After != nil {
+		conditions = append(conditions, fmt.Sprintf("score < %[1]s OR score = %[1]s AND (latest > %[2]s OR latest = %[2]s AND member < %[3]s)",
+			p.score(q.After.Score), p.text(encodeReached(q.After.Reached)), p.text(q.After.Member)))
+	}
+	return "toBool(" + allOf(conditions...) + ")"
+}

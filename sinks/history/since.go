@@ -1,0 +1,153 @@
+package history
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// A `since` board may be defined long after its events were stored, on any field and in any zone, and must read
+// times just as event.ParseTime does. SQL reads plain digits. Go reads every other spelling as the row is written,
+// and stores twice its milliseconds, plus one for a wall-clock time, whose zone the query supplies.
+
+// sinceAdmits is the test of windows.Since, for events whose time is in span.
+func sinceAdmits(p params, since *windows.Since, span calendar.Span) string {
+	text, name := field(p, since.Field), p.text(since.Field)
+	digits := fmt.Sprintf(`toInt64(multiIf(%[1]s < 100000000000, %[1]s * 1000, %[1]s < 100000000000000, %[1]s,
+		%[1]s < 100000000000000000, intDiv(%[1]s, 1000), intDiv(%[1]s, 1000000)))`, "toUInt64OrZero("+text+")")
+
+	walls, offsets := zoneOffsets(since.Zone, span.Start-since.Within, span.End)
+	stored, edges := "date_values[indexOf(date_names, "+name+")]", p.ints(walls)
+	parsed := fmt.Sprintf("bitShiftRight(%[1]s, 1) - bitAnd(%[1]s, 1) * transform(roundDown(bitShiftRight(%[1]s, 1), %[2]s), %[2]s, %[3]s, toInt64(0))",
+		stored, edges, p.ints(offsets))
+
+	began := fmt.Sprintf("multiIf(has(date_names, %s), %s, match(%s, '^0*[0-9]{1,19}$'), %s, -1)", name, parsed, text, digits)
+	return fmt.Sprintf("%s BETWEEN greatest(0, toUnixTimestamp64Milli(ts) - %s + 1) AND toUnixTimestamp64Milli(ts)", began, p.int(since.Within))
+}
+
+// zoneOffsets tabulates how ParseTime reads wall-clock times around the instants from `from` to `to`: from each
+// of walls on, it subtracts the offset beside it. Asking ParseTime keeps skipped and repeated times as it has them.
+func zoneOffsets(zone *time.Location, from, to int64) (walls, offsets []int64) {
+	offsetAt := func(t time.Time) int64 {
+		_, seconds := t.Zone()
+		return int64(seconds) * calendar.Second
+	}
+	const margin = 2 * calendar.Day
+	at := time.UnixMilli(max(from, 0) - margin).In(zone)
+	walls, offsets = []int64{at.UnixMilli() - margin}, []int64{offsetAt(at)}
+	for at.UnixMilli() < min(to, event.MaxTime)+margin {
+		_, change := at.ZoneBounds()
+		if change.IsZero() {
+			break
+		}
+		if !change.After(at) {
+			change = at.Add(time.Hour) // ZoneBounds stalls on the last day of a leap year
+		}
+		before, after := offsetAt(at), offsetAt(change)
+		for _, offset := range []int64{min(before, after), max(before, after)} {
+			wall := change.UnixMilli() + offset
+			instant, err := event.ParseTime(time.UnixMilli(wall).UTC().Format(time.DateTime), zone)
+			if err == nil && wall-instant != offsets[len(offsets)-1] {
+				walls, offsets = append(walls, wall), append(offsets, wall-instant)
+			}
+		}
+		at = change
+	}
+	return walls, offsets
+}
+
+// dateColumns buffers date_names and date_values.
+type dateColumns struct {
+	names  arrays[string]
+	values arrays[int64]
+	known  map[string]storedTime // a room's debut comes again with each of its events
+}
+
+type storedTime struct {
+	value int64
+	valid bool
+}
+
+func (d *dateColumns) add(e *event.Event) {
+	if e.Verdict != event.Invalid {
+		for _, f := range [...]event.Field{
+			{Name: "type", Value: e.Type}, {Name: "user", Value: e.User}, {Name: "room", Value: e.Room},
+			{Name: "id", Value: e.ID}, {Name: "combo", Value: e.Combo}, {Name: "trace_id", Value: e.TraceID},
+		} {
+			d.addField(f)
+		}
+		for _, attr := range e.Attrs {
+			d.addField(attr)
+		}
+	}
+	d.names.endRow()
+	d.values.endRow()
+}
+
+func (d *dateColumns) addField(f event.Field) {
+	if f.Value == "" || !mayBeSpelledTime(f.Value) {
+		return
+	}
+	const mostKnown = 4096
+	stored, found := d.known[f.Value]
+	if !found {
+		if d.known == nil || len(d.known) >= mostKnown {
+			d.known = map[string]storedTime{}
+		}
+		stored = storeTime(f.Value)
+		d.known[strings.Clone(f.Value)] = stored
+	}
+	if stored.valid {
+		d.names.items.add(f.Name)
+		d.values.items.add(stored.value)
+	}
+}
+
+// mayBeSpelledTime quickly rules out plain digits, and most text that is no time.
+func mayBeSpelledTime(untrimmed string) bool {
+	text := strings.TrimSpace(untrimmed)
+	if text == "" || text[0] > '9' {
+		return false
+	}
+	if len(text) >= len("20060102T1504") && (text[4] == '-' && text[7] == '-' || text[8] == 'T' || text[8] == 't' || text[8] == ' ') {
+		return true
+	}
+	plain, pointed := len(text) == len(untrimmed), false
+	for i := range len(text) {
+		switch c := text[i]; {
+		case '0' <= c && c <= '9':
+			continue
+		case c == '.' && !pointed, c == 'e', c == 'E':
+			pointed = true
+		case (c == '+' || c == '-') && (i == 0 || text[i-1] == 'e' || text[i-1] == 'E'):
+		default:
+			return false
+		}
+		plain = false
+	}
+	return !plain
+}
+
+var (
+	dayBehind = time.FixedZone("", -24*60*60)
+	dayAhead  = time.FixedZone("", 24*60*60)
+)
+
+// storeTime tells a wall-clock time from an instant by reading it in two zones. They lie beyond every real one,
+// so a time that is in range in any real zone is in range in one of them.
+func storeTime(text string) storedTime {
+	late, lateErr := event.ParseTime(text, dayBehind)
+	early, earlyErr := event.ParseTime(text, dayAhead)
+	switch {
+	case lateErr == nil && earlyErr == nil && late == early:
+		return storedTime{2 * late, true}
+	case lateErr == nil:
+		return storedTime{2*(late-calendar.Day) + 1, true}
+	default:
+		return storedTime{2*(early+calendar.Day) + 1, earlyErr == nil}
+	}
+}

@@ -1,0 +1,130 @@
+// Package history keeps every judged event, correction and action in ClickHouse, and answers boards from them.
+//
+// Rows never change. Each carries the run that wrote it and its ledger entry's number, and is part of
+// history only once that run's cursor covers it, so a commit is atomic across tables and partitions.
+// Every read is asked as of a Snapshot. Users' text reaches ClickHouse only as data or as typed parameters.
+package history
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+)
+
+const (
+	defaultDatabase    = "liverank"
+	defaultConnections = 32
+)
+
+// Store is one ClickHouse database. It is safe for concurrent use.
+type Store struct {
+	conn    driver.Conn
+	options clickhouse.Options
+}
+
+// Connect checks the URL and prepares a pool. It does no I/O.
+func Connect(url string) (*Store, error) {
+	// The driver's own error is left out, as it may quote part of a password.
+	options, err := clickhouse.ParseDSN(url)
+	if err != nil || options.Protocol != clickhouse.Native || strings.Contains(options.Auth.Database, "@") {
+		return nil, errors.New("the ClickHouse URL must name the native port, as in clickhouse://user:password@host:9000/liverank, " +
+			"with valid options and any punctuation in the password percent-encoded")
+	}
+	options.Auth.Database = cmp.Or(options.Auth.Database, defaultDatabase)
+	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, defaultConnections)
+	options.MaxIdleConns = cmp.Or(options.MaxIdleConns, max(1, options.MaxOpenConns/4))
+	maps.Copy(options.Settings, clickhouse.Settings{
+		"async_insert":                    0, // rows must be stored before the cursor that covers them
+		"max_partitions_per_insert_block": 0, // an import may span years
+		"join_use_nulls":                  0,
+		"use_query_cache":                 0,
+		// ClickHouse builds the dictionaries much faster than the driver does.
+		"low_cardinality_allow_in_native_format": 0,
+	})
+	dialer{
+		timeout: cmp.Or(options.DialTimeout, 5*time.Second),
+		silence: cmp.Or(options.ReadTimeout, time.Minute),
+	}.install(options)
+
+	conn, err := clickhouse.Open(options)
+	if err != nil {
+		return nil, fmt.Errorf("open ClickHouse: %w", err)
+	}
+	return &Store{conn: conn, options: *options}, nil
+}
+
+// Close closes the pool.
+func (s *Store) Close() error { return s.conn.Close() }
+
+// Ping checks that the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	// Unlike the protocol's ping, a query ends when its context does.
+	return s.exec(ctx, "reach ClickHouse", nil, "SELECT 1")
+}
+
+// Installation is the id that ties this history to one Redis, or "" if there is none yet.
+func (s *Store) Installation(ctx context.Context) (id string, err error) {
+	// Block numbers follow the order in which inserts landed, which no timestamp does.
+	const first = "SELECT id FROM installation ORDER BY _block_number LIMIT 1"
+	err = s.each(ctx, "read the installation id", nil, first, []any{&id}, nil)
+	return id, err
+}
+
+// Install offers an installation id, and returns the first that was ever offered.
+func (s *Store) Install(ctx context.Context, id string) (winner string, err error) {
+	p := params{}
+	offer := "INSERT INTO installation (id) SELECT " + p.text(id) + " WHERE (SELECT count() FROM installation) = 0"
+	if err := s.exec(ctx, "write the installation id", p, offer); err != nil {
+		return "", err
+	}
+	return s.Installation(ctx)
+}
+
+// exec runs a statement. Its error begins with purpose.
+func (s *Store) exec(ctx context.Context, purpose string, p params, sql string) error {
+	return failure(ctx, purpose, s.conn.Exec(p.bind(ctx), sql))
+}
+
+// each scans every row of a query into the pointers in row, then calls visit, if there is one.
+// An error from visit ends the query and is returned as it is.
+func (s *Store) each(ctx context.Context, purpose string, p params, sql string, row []any, visit func() error) error {
+	reading, stop := context.WithCancel(ctx)
+	defer stop()
+	rows, err := s.conn.Query(p.bind(reading), sql)
+	if err != nil {
+		return failure(ctx, purpose, err)
+	}
+	defer func() {
+		stop() // or Close would read all the remaining rows
+		_ = rows.Close()
+	}()
+	for rows.Next() {
+		if err := rows.Scan(row...); err != nil {
+			return failure(ctx, purpose, err)
+		}
+		if visit != nil {
+			if err := visit(); err != nil {
+				return err
+			}
+		}
+	}
+	return failure(ctx, purpose, rows.Err())
+}
+
+// failure blames the context if that has ended, since the driver then reports only a broken connection.
+func failure(ctx context.Context, purpose string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) {
+		<-ctx.Done() // the socket's copy of the deadline can fire first
+	}
+	return fmt.Errorf("%s: %w", purpose, cmp.Or(ctx.Err(), err))
+}
