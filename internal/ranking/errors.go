@@ -1,0 +1,33 @@
+package ranking
+
+import (
+	"errors"
+	"fmt"
+)
+
+// The kinds of Refusal, for errors.Is.
+var (
+	ErrBadRequest = errors.New("bad request")
+	ErrNoBoard    = errors.New("no such board")
+	// ErrNotPublic is what an anonymous reader gets for a private board and a missing one alike.
+	ErrNotPublic = errors.New("no such public board")
+	ErrNotListed = errors.New("member not listed")
+	// ErrBusy means that history has all the queries it may have. The same read can be tried again shortly.
+	ErrBusy = errors.New("history is busy")
+)
+
+// Refusal is an error whose text is meant for the reader. Any other error comes from a store,
+// and may name its address.
+type Refusal struct {
+	Kind   error
+	Reason string
+}
+
+func (r *Refusal) Error() string { return r.Reason }
+func (r *Refusal) Unwrap() error { return r.Kind }
+
+func refuse(kind error, format string, args ...any) error {
+	return &Refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+func badRequest(format string, args ...any) error { return refuse(ErrBadRequest, format, args...) }

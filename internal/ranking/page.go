@@ -1,0 +1,126 @@
+package ranking
+
+import (
+	"time"
+
+	"github.com/liverank/liverank/windows"
+)
+
+// State says whether a window can still take events.
+type State string
+
+// A window is open until its end, closing until its grace has passed on every stream, then final.
+const (
+	Open    State = "open"
+	Closing State = "closing"
+	Final   State = "final"
+)
+
+// Source is the store that answered.
+type Source string
+
+// The sources.
+const (
+	FromRedis   Source = "redis"
+	FromHistory Source = "history"
+)
+
+// Heading says which table a reply is from, and how fresh it is. Times are in the board's zone.
+type Heading struct {
+	Board  string  `json:"board"`
+	Window string  `json:"window"`
+	Scope  string  `json:"scope"`
+	State  State   `json:"state" enum:"open,closing,final"`
+	Source Source  `json:"source" enum:"redis,history"`
+	Start  *string `json:"start" format:"date-time" doc:"Null for a window that never ends."`
+	End    *string `json:"end" format:"date-time" doc:"The first instant after the window. Null for one that never ends."`
+	AsOf   string  `json:"as_of" format:"date-time" doc:"Every event that arrived before this time is included."`
+	Total  int64   `json:"total" doc:"Members listed in the whole window, whatever the filters."`
+}
+
+// Entry is a listed member.
+type Entry struct {
+	Rank   int64         `json:"rank" doc:"From 1, in the whole window."`
+	Member string        `json:"member"`
+	Score  windows.Score `json:"score"`
+}
+
+// Page is part of a table.
+type Page struct {
+	Heading
+	Next    *string `json:"next" doc:"The cursor of the following page, or null on the last."`
+	Entries []Entry `json:"entries" nullable:"false"`
+	Me      *Entry  `json:"me"`
+}
+
+// Place is where one member stands.
+type Place struct {
+	Heading
+	Entry
+	Behind  *windows.Score `json:"behind"`
+	Entries []Entry        `json:"entries,omitempty" nullable:"false" doc:"With around: the member and those on each side."`
+}
+
+func newPage(q windows.Query, found windows.Page, source Source, now int64) *Page {
+	page := &Page{Heading: newHeading(q.Table, found, source, now), Entries: newEntries(found.Entries)}
+	if found.More {
+		page.Next = new(cursorAfter(q, found.Span, found.Entries[len(found.Entries)-1]))
+	}
+	if found.Me != nil {
+		page.Me = new(newEntry(*found.Me))
+	}
+	return page
+}
+
+func newPlace(q windows.Query, found windows.Page, source Source, now int64, withNeighbours bool) *Place {
+	place := &Place{Heading: newHeading(q.Table, found, source, now), Entry: newEntry(*found.Me)}
+	for _, entry := range found.Entries {
+		if entry.Rank == place.Rank-1 {
+			place.Behind = new(entry.Score.Add(place.Score.Neg()))
+		}
+	}
+	if withNeighbours {
+		place.Entries = newEntries(found.Entries)
+	}
+	return place
+}
+
+func newEntry(entry windows.Entry) Entry {
+	return Entry{Rank: entry.Rank, Member: entry.Member, Score: entry.Score}
+}
+
+func newEntries(found []windows.Entry) []Entry {
+	entries := make([]Entry, len(found))
+	for i := range found {
+		entries[i] = newEntry(found[i])
+	}
+	return entries
+}
+
+func newHeading(table windows.Table, found windows.Page, source Source, now int64) Heading {
+	zone := table.Board.Zone
+	heading := Heading{
+		Board: table.Board.Name, Window: table.Window.Name, Scope: table.Scope,
+		State: stateOf(table.Window, found, now), Source: source, Total: found.Total,
+		AsOf: time.UnixMilli(found.AsOf).In(zone).Format("2006-01-02T15:04:05.000Z07:00"),
+	}
+	if found.Span.End != windows.Forever {
+		heading.Start, heading.End = new(formatEdge(found.Span.Start, zone)), new(formatEdge(found.Span.End, zone))
+	}
+	return heading
+}
+
+func stateOf(window *windows.Window, found windows.Page, now int64) State {
+	switch {
+	case window.Slides() || max(now, found.AsOf) < found.Span.End:
+		return Open
+	case found.AsOf < found.Span.End+window.Grace:
+		return Closing
+	default:
+		return Final
+	}
+}
+
+func formatEdge(t int64, zone *time.Location) string {
+	return time.UnixMilli(t).In(zone).Format(time.RFC3339Nano)
+}

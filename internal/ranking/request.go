@@ -1,0 +1,174 @@
+package ranking
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/windows"
+)
+
+// Bounds on one read.
+const (
+	DefaultLimit = 20
+	MaxLimit     = 1000
+	MaxMembers   = 1000
+	MaxAround    = 500
+	MaxOffset    = 1_000_000_000
+
+	maxIDBytes = 512
+)
+
+// Selector names a table as a reader does. Only Board is required.
+type Selector struct {
+	Board  string
+	Window string // default: the board's first
+	Scope  string
+	At     string // a time inside the window; default: now, or a finished campaign's last instant
+
+	Trusted bool // the reader holds a token, and so sees private boards
+}
+
+// PageRequest asks for part of a table.
+type PageRequest struct {
+	Selector
+	Limit    int64 // 0 for DefaultLimit
+	Offset   int64
+	Cursor   string
+	Min, Max string // scores, after "(" if exclusive
+	Members  []string
+	Me       string
+}
+
+// MemberRequest asks for one member's place, and up to Around entries on each side.
+type MemberRequest struct {
+	Selector
+	Member string
+	Around int64
+}
+
+// locate finds the table that s names at the time now.
+func (r *Reader) locate(s Selector, now int64) (q windows.Query, err error) {
+	if q.Board, err = r.board(s.Board, s.Trusted); err != nil {
+		return q, err
+	}
+	board := q.Board
+	if q.Window = board.Window(cmp.Or(s.Window, board.Windows[0].Name)); q.Window == nil {
+		return q, badRequest("board %s has no window %.60q: it has %s", board.Name, s.Window, strings.Join(windowNames(board), ", "))
+	}
+	if q.Scope, err = cleanID("scope", s.Scope); err != nil {
+		return q, err
+	}
+	switch {
+	case board.Per != "" && q.Scope == "":
+		return q, badRequest("board %s is kept per %s: name the %[2]s in scope", board.Name, board.Per)
+	case board.Per == "" && q.Scope != "":
+		return q, badRequest("board %s has no scopes: leave scope out", board.Name)
+	}
+
+	at := now
+	switch {
+	case s.At != "":
+		if at, err = event.ParseTime(s.At, board.Zone); err != nil {
+			return q, badRequest("at: %v", err)
+		}
+	case board.Campaign != nil && now >= board.Campaign.End:
+		at = board.Campaign.End - 1
+	default:
+		q.Present = q.Window.Slides()
+	}
+	q.Span = q.Window.Span(at)
+	return q, nil
+}
+
+func (r *Reader) pageQuery(request PageRequest, now int64) (q windows.Query, err error) {
+	if request.Cursor != "" {
+		q, err = r.resume(request, now)
+	} else {
+		q, err = r.locate(request.Selector, now)
+	}
+	if err != nil {
+		return q, err
+	}
+	q.Limit, q.Offset = cmp.Or(request.Limit, DefaultLimit), request.Offset
+	if q.Limit < 1 || q.Limit > MaxLimit {
+		return q, badRequest("limit must be from 1 to %d, not %d", MaxLimit, q.Limit)
+	}
+	if q.Offset < 0 || q.Offset > MaxOffset {
+		return q, badRequest("offset must be from 0 to %d, not %d", MaxOffset, q.Offset)
+	}
+	if q.Min, err = parseBound("min", request.Min, +1, q.Min); err != nil {
+		return q, err
+	}
+	if q.Max, err = parseBound("max", request.Max, -1, q.Max); err != nil {
+		return q, err
+	}
+	if q.Members, err = cleanMembers(request.Members); err != nil {
+		return q, err
+	}
+	q.Me, err = cleanID("me", request.Me)
+	return q, err
+}
+
+func (r *Reader) memberQuery(request MemberRequest, now int64) (windows.Query, error) {
+	q, err := r.locate(request.Selector, now)
+	if err != nil {
+		return q, err
+	}
+	if request.Around < 0 || request.Around > MaxAround {
+		return q, badRequest("around must be from 0 to %d, not %d", MaxAround, request.Around)
+	}
+	q.Around = max(request.Around, 1) // the one above is needed for Behind
+	q.Limit = 2*q.Around + 1
+	q.Me, err = cleanMember(request.Member)
+	return q, err
+}
+
+// parseBound makes a bound inclusive by moving an exclusive one a step inward.
+func parseBound(name, text string, inward int, otherwise *windows.Score) (*windows.Score, error) {
+	if text == "" {
+		return otherwise, nil
+	}
+	digits, exclusive := strings.CutPrefix(strings.TrimSpace(text), "(")
+	bound, err := windows.ParseScore(digits)
+	if err != nil {
+		return nil, badRequest("%s: %v: write it as 100, or as (100 to leave 100 out", name, err)
+	}
+	if next := bound.Add(windows.ScoreOf(int64(inward))); exclusive && next.Compare(bound) == inward {
+		bound = next
+	}
+	return &bound, nil
+}
+
+// cleanID trims an id as an event's values are trimmed.
+func cleanID(name, id string) (string, error) {
+	id = strings.TrimSpace(id)
+	if len(id) > maxIDBytes {
+		return "", badRequest("%s is %d bytes long: an id has at most %d", name, len(id), maxIDBytes)
+	}
+	return id, nil
+}
+
+func cleanMember(member string) (string, error) {
+	member, err := cleanID("member", member)
+	if err == nil && member == "" {
+		return "", badRequest("member is empty: give an id")
+	}
+	return member, err
+}
+
+// cleanMembers also sorts, so that the same friends in another order are the same query.
+func cleanMembers(members []string) (clean []string, err error) {
+	if len(members) > MaxMembers {
+		return nil, badRequest("member is given %d times: a read takes at most %d", len(members), MaxMembers)
+	}
+	clean = slices.Clone(members)
+	for i, member := range members {
+		if clean[i], err = cleanMember(member); err != nil {
+			return nil, err
+		}
+	}
+	slices.Sort(clean)
+	return slices.Compact(clean), nil
+}
