@@ -1,0 +1,104 @@
+# liverank's configuration. docs/configuration.md describes every key.
+# These are a live platform's usual boards and limits: change them freely.
+
+# Hours, days, weeks and months follow this zone, clock changes included.
+timezone: UTC
+
+# For an audience that stays up past midnight, let days, weeks and months begin later.
+# day_starts: "05:00"
+
+# How long after a window's end a late event still counts in it.
+# The default is 5m, and 1h for windows of a day or longer.
+# grace: 2m
+
+# The Redis streams that producers write to. Keep one sender's events of one type in one of them.
+streams: ["liverank:events"]
+
+# A second event with the same type and id is a duplicate for this long. The default is 24h.
+types:
+  like: {dedup: 5m}
+
+# An event that breaks a limit is `limited`: it stays in history and earns nothing.
+# With `then: hold` it waits for a moderator instead. Gifts are paid for, so they are only ever held.
+limits:
+  like-flood:    {types: [like], by: [user], value: 600, per: 1m}
+  comment-flood: {types: [comment], by: [user], events: 30, per: 1m}
+  share-flood:   {types: [share], by: [user, room], events: 10, per: 1h}
+  one-follow:    {types: [follow], by: [user, room], events: 1, per: day}
+  one-unfollow:  {types: [unfollow], by: [user, room], events: 1, per: day}
+  one-search:    {types: [search], by: [user, topic], events: 1, per: hour}
+  gift-burst:    {types: [gift], by: [user], events: 120, per: 1m, then: hold}
+  large-gift:    {types: [gift], over: 1000000, then: hold} # in money's smallest unit
+
+# `rank` is the field whose values compete, and `points` multiplies an event's value by a weight.
+# The first window is the default. Only a `public` board can be read without a token.
+boards:
+  # Rooms, by the gifts that they received.
+  income:
+    rank: room
+    points: {gift: 1}
+    windows: [hour, day, week, month]
+    public: true
+
+  # Each room's own supporters. `per` makes one ranking for each room: ask with ?scope=ROOM.
+  supporters:
+    rank: user
+    per: room
+    points: {gift: 1}
+    windows: [day, week, all]
+
+  # The top gifters of the whole platform.
+  gifters:
+    rank: user
+    points: {gift: 1}
+    windows: [day, week, month]
+
+  # Rooms, by followers gained less followers lost.
+  fans:
+    rank: room
+    points: {follow: 1, unfollow: -1}
+    windows: [day, week]
+
+  # The most active viewers in each room. `flush` lets changes wait in memory, which spares Redis.
+  activity:
+    rank: user
+    per: room
+    points: {like: 1, comment: 3, share: 5}
+    windows: [day]
+    flush: 1s
+
+  # The busiest rooms of the last hour, moving on every minute. `each` is flat, whatever a gift is worth.
+  hot:
+    rank: room
+    points: {like: 1, comment: 3, share: 5, gift: {each: 10}}
+    windows: [1h/1m]
+    flush: 1s
+    public: true
+
+  # Rooms, by the last hour's gifts less those of the hour before.
+  rising:
+    rank: room
+    points: {gift: 1}
+    growth: true
+    windows: [1h/5m]
+
+  # Rooms in their first 30 days. Their gifts must carry `debut`, the time of the room's first stream.
+  newcomers:
+    rank: room
+    points: {gift: 1}
+    since: {field: debut, within: 30d}
+    windows: [day, week]
+
+  # What people search for: events of type `search` with a `topic`.
+  topics:
+    rank: topic
+    points: {search: {each: 1}}
+    windows: [hour, day]
+
+  # A contest with a start and an end, for some rooms only.
+  # spring:
+  #   rank: user
+  #   where: {category: [music, dance]}
+  #   points: {gift: 1}
+  #   campaign: {start: 2027-02-06 00:00, end: 2027-02-13 00:00}
+  #   windows: [all, day]

@@ -1,0 +1,125 @@
+// Package config reads liverank's one YAML file into boards and rules.
+//
+// Nothing in a file is ignored or guessed at: it is either understood whole, or refused with the line,
+// cause and likely fix of each mistake. Scalars are read from their text, so `007` and `no` stay as written.
+//
+// To add a key, name it in its section's call to value.section, and read it with section.get or section.need.
+package config
+
+import (
+	"cmp"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/liverank/liverank/antispam"
+	"github.com/liverank/liverank/windows"
+)
+
+// DefaultPath is the file that is read when none is named.
+const DefaultPath = "liverank.yaml"
+
+// MaxSize is the most bytes that a file can have.
+const MaxSize = 1 << 20
+
+//go:embed builtin.yaml
+var builtin string
+
+// Config is a configuration without mistakes, with its defaults filled in.
+type Config struct {
+	Zone    *time.Location
+	Streams []string
+	Rules   antispam.Rules
+	Boards  []*windows.Board // in file order
+	Text    []byte           // the file as given
+}
+
+// Board finds a board by name, or returns nil.
+func (c *Config) Board(name string) *windows.Board {
+	for _, board := range c.Boards {
+		if board.Name == name {
+			return board
+		}
+	}
+	return nil
+}
+
+// Builtin is the text of the configuration that applies when there is no file.
+func Builtin() []byte { return []byte(builtin) }
+
+// Load reads the file at path, and tells when it was saved. An empty path means DefaultPath if there
+// is such a file, else the built-in configuration, which counts as saved now.
+func Load(path string) (cfg *Config, saved time.Time, err error) {
+	if path == "" {
+		// Lstat, so that a broken link is an error and not a silent change of boards.
+		if _, err := os.Lstat(DefaultPath); errors.Is(err, fs.ErrNotExist) {
+			cfg, err = Parse("built-in configuration", Builtin())
+			return cfg, time.Now(), err
+		}
+	}
+	path = cmp.Or(path, DefaultPath)
+	text, saved, err := readFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, saved, fmt.Errorf("cannot read the configuration: %w; check the path, or create it with `liverank init %s`", err, path)
+	}
+	if err != nil {
+		return nil, saved, fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	cfg, err = Parse(path, text)
+	return cfg, saved, err
+}
+
+func readFile(path string) (text []byte, saved time.Time, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, saved, err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, saved, err
+	}
+	text, err = io.ReadAll(io.LimitReader(file, MaxSize+1))
+	return text, info.ModTime(), err
+}
+
+// Parse reads a configuration. Its error has a line for each mistake, which begins "name:line:".
+func Parse(name string, text []byte) (*Config, error) {
+	found := &mistakes{file: name}
+	root := readDocument(text, found)
+	if !root.given() {
+		return nil, found.err()
+	}
+	file := root.section("timezone", "day_starts", "grace", "streams", "types", "limits", "boards")
+	times := timeRules{zone: time.UTC}.overriddenBy(file)
+	cfg := &Config{
+		Zone:    times.zone,
+		Streams: readStreams(file.get("streams")),
+		Rules:   antispam.Rules{Dedup: map[string]int64{}},
+		Text:    text,
+	}
+	for kind, v := range file.get("types").entries(value.eventType) {
+		cfg.readType(kind, v)
+	}
+	for name, v := range file.get("limits").entries(value.name) {
+		cfg.Rules.Limits = append(cfg.Rules.Limits, readLimit(name, v, times))
+	}
+	for name, v := range file.need("boards", "{income: {rank: room, points: {gift: 1}, windows: [day]}}").entries(value.name) {
+		cfg.Boards = append(cfg.Boards, readBoard(name, v, times))
+	}
+	if err := found.err(); err != nil {
+		return nil, err
+	}
+	return cfg, nil
+}
+
+func (c *Config) readType(kind string, v value) {
+	settings := v.section("dedup")
+	if dedup := settings.get("dedup"); dedup.given() {
+		c.Rules.Dedup[kind] = dedup.duration(0)
+	}
+}

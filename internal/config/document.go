@@ -1,0 +1,88 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+)
+
+// Bounds on a document with its aliases written out.
+const (
+	mostExpanded = 4 * MaxSize
+	mostDepth    = 64
+)
+
+// readDocument parses the one YAML document in text. The value is not given if it finds a mistake.
+func readDocument(text []byte, found *mistakes) value {
+	if len(text) > MaxSize {
+		found.add(1, "the file is larger than 1 MiB; check that it is the configuration")
+		return value{}
+	}
+	var root *yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			found.add(explainSyntax(err))
+			return value{}
+		}
+		if len(document.Content) == 0 || isNull(document.Content[0]) {
+			continue
+		}
+		if root != nil {
+			found.add(document.Line, "a second YAML document starts here; remove the `---` and join the two")
+			return value{}
+		}
+		root = document.Content[0]
+	}
+	if root == nil {
+		found.add(1, "the file is empty; `liverank init --force` writes one to start from")
+		return value{}
+	}
+	budget := mostExpanded
+	if culprit := overflow(root, mostDepth, &budget); culprit != nil {
+		found.add(culprit.Line, fmt.Sprintf("with its aliases written out, the file is over 4 MiB or %d levels deep; use fewer aliases, and none inside its own anchor", mostDepth))
+		return value{}
+	}
+	return value{found: found}.child("", root)
+}
+
+func explainSyntax(err error) (line int, text string) {
+	syntax, ok := errors.AsType[*yaml.LoadError](err)
+	if !ok {
+		return 1, "not valid YAML: " + err.Error()
+	}
+	text = "not valid YAML: " + syntax.Message
+	if syntax.Stage == yaml.ReaderStage {
+		return syntax.Mark.Line, text + "; save the file as UTF-8 text"
+	}
+	if began := syntax.ContextMark.Line; began > 0 && began != syntax.Mark.Line {
+		text += fmt.Sprintf(" (%s that starts on line %d)", strings.TrimSpace(syntax.ContextMsg), began)
+	}
+	return syntax.Mark.Line, text + "; check brackets, quotes and indentation, which must be spaces"
+}
+
+// overflow walks n through its aliases, and returns the node at which depth or budget runs out, or nil.
+func overflow(n *yaml.Node, depth int, budget *int) *yaml.Node {
+	if *budget -= 1 + len(n.Value); *budget < 0 || depth == 0 {
+		return n
+	}
+	if n.Alias != nil && overflow(n.Alias, depth-1, budget) != nil {
+		return n
+	}
+	for _, child := range n.Content {
+		if culprit := overflow(child, depth-1, budget); culprit != nil {
+			return culprit
+		}
+	}
+	return nil
+}
+
+func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" }

@@ -1,0 +1,70 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+const mostMistakes = 30
+
+type mistake struct {
+	line int
+	text string
+}
+
+// mistakes collects what is wrong with a file, so that one run reports it all.
+type mistakes struct {
+	file  string
+	list  []mistake
+	count int // those past mostMistakes too
+}
+
+func (m *mistakes) add(line int, text string) {
+	if !m.full() {
+		m.list = append(m.list, mistake{max(line, 1), text})
+	}
+	m.count++
+}
+
+func (m *mistakes) full() bool { return m.count >= mostMistakes }
+
+func (m *mistakes) err() error {
+	slices.SortStableFunc(m.list, func(a, b mistake) int { return cmp.Compare(a.line, b.line) })
+	var all []error
+	for _, found := range m.list {
+		all = append(all, fmt.Errorf("%s:%d: %s", m.file, found.line, found.text))
+	}
+	if more := m.count - len(m.list); more > 0 {
+		all = append(all, fmt.Errorf("%s: and %d more", m.file, more))
+	}
+	return errors.Join(all...)
+}
+
+// closest is the one of known that word is most likely a slip for, or "".
+func closest(word string, known []string) string {
+	const longestSlip = 40
+	if len(word) > longestSlip {
+		return ""
+	}
+	word = strings.ToLower(word)
+	best, least := "", 3
+	for _, candidate := range known {
+		if distance := levenshtein.ComputeDistance(word, candidate); distance < min(least, len(candidate)) {
+			best, least = candidate, distance
+		}
+	}
+	return best
+}
+
+// suggest offers a guess if there is one, else the general advice.
+func suggest(guess, advice string) string {
+	if guess == "" {
+		return advice
+	}
+	return fmt.Sprintf("did you mean %q?", guess)
+}
