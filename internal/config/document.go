@@ -2,12 +2,18 @@ package config
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // Bounds on a document with its aliases written out.
@@ -16,11 +22,21 @@ const (
 	mostDepth    = 64
 )
 
+var jsonString = regexp.MustCompile(`"([^"\\]|\\.)*"`)
+
 // readDocument parses the one YAML document in text. The value is not given if it finds a mistake.
 func readDocument(text []byte, found *mistakes) value {
 	if len(text) > MaxSize {
 		found.add(1, "the file is larger than 1 MiB; check that it is the configuration")
 		return value{}
+	}
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		found.add(1, err.Error()+"; save the file as UTF-8 text")
+		return value{}
+	}
+	if json.Valid(text) {
+		text = jsonString.ReplaceAllFunc(text, requote)
 	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -30,7 +46,7 @@ func readDocument(text []byte, found *mistakes) value {
 			break
 		}
 		if err != nil {
-			found.add(explainSyntax(err))
+			found.add(explainSyntax(err, text))
 			return value{}
 		}
 		if len(document.Content) == 0 || isNull(document.Content[0]) {
@@ -54,19 +70,28 @@ func readDocument(text []byte, found *mistakes) value {
 	return value{found: found}.child("", root)
 }
 
-func explainSyntax(err error) (line int, text string) {
+// requote spells a JSON string for YAML, which lacks the surrogate pairs in which JSON writes emoji.
+func requote(literal []byte) []byte {
+	var text string
+	if json.Unmarshal(literal, &text) != nil || !utf8.Valid(literal) {
+		return literal
+	}
+	return strconv.AppendQuote(nil, text)
+}
+
+func explainSyntax(err error, source []byte) (line int, text string) {
 	syntax, ok := errors.AsType[*yaml.LoadError](err)
 	if !ok {
 		return 1, "not valid YAML: " + err.Error()
 	}
 	text = "not valid YAML: " + syntax.Message
 	if syntax.Stage == yaml.ReaderStage {
-		return syntax.Mark.Line, text + "; save the file as UTF-8 text"
+		return 1 + bytes.Count(source[:min(syntax.Mark.Index, len(source))], []byte("\n")), text + "; save the file as UTF-8 text"
 	}
 	if began := syntax.ContextMark.Line; began > 0 && began != syntax.Mark.Line {
 		text += fmt.Sprintf(" (%s that starts on line %d)", strings.TrimSpace(syntax.ContextMsg), began)
 	}
-	return syntax.Mark.Line, text + "; check brackets, quotes and indentation, which must be spaces"
+	return syntax.Mark.Line, text + "; check brackets, quotes and indentation, which must be plain spaces, not tabs"
 }
 
 // overflow walks n through its aliases, and returns the node at which depth or budget runs out, or nil.
