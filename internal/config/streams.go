@@ -24,7 +24,22 @@ func readStreams(v value) []string {
 	if !v.given() {
 		return []string{DefaultStream}
 	}
-	return v.filled("[" + DefaultStream + "]").distinct(value.stream)
+	streams := v.filled("[" + DefaultStream + "]").distinct(value.stream)
+	// A ledger's keys begin with its stream's name, put in braces if it has none.
+	listed := map[string]bool{}
+	for _, name := range slices.Concat(streams, reservedStreams) {
+		listed[name] = true
+	}
+	for _, name := range streams {
+		owner, _, isLedger := strings.Cut(name, ":ledger")
+		if bare := strings.Trim(owner, "{}"); owner == "{"+bare+"}" && listed[bare] {
+			owner = bare
+		} else if !isLedger || !listed[owner] || !strings.Contains(owner, "{") {
+			continue
+		}
+		v.refuse("%q would share Redis keys with the ledger of %q; rename it", name, owner)
+	}
+	return streams
 }
 
 func (v value) stream() string {
