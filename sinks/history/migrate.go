@@ -11,6 +11,7 @@ import (
 	"text/template"
 
 	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
 
 // A migration is a file NNN_name.sql whose statements each end a line with a semicolon. Every statement must be
@@ -68,30 +69,22 @@ func (s *Store) Migrate(ctx context.Context) error {
 
 func (s *Store) appliedMigrations(ctx context.Context) (versions []uint64, err error) {
 	err = s.each(ctx, "read the schema version", nil, "SELECT groupUniqArray(version) FROM migrations", []any{&versions}, nil)
-	if refusal, ok := errors.AsType[*clickhouse.Exception](err); ok {
-		switch refusal.Code {
-		case unknownDatabase:
-			return nil, s.createDatabase(ctx)
-		case unknownTable:
-			return nil, nil
-		}
+	refusal, refused := errors.AsType[*clickhouse.Exception](err)
+	switch {
+	case errors.Is(err, errNoDatabase), refused && refusal.Code == unknownDatabase:
+		return nil, s.createDatabase(ctx)
+	case refused && refusal.Code == unknownTable:
+		return nil, nil
+	default:
+		return versions, err
 	}
-	return versions, err
 }
 
-// createDatabase needs a connection of its own, as the pool's cannot log in to a database that is missing.
 func (s *Store) createDatabase(ctx context.Context) error {
-	options, name := s.options, s.options.Auth.Database
-	options.Auth.Database = ""
-	purpose := fmt.Sprintf("create the ClickHouse database %q", name)
-	conn, err := clickhouse.Open(&options)
-	if err != nil {
-		return failure(ctx, purpose, err)
-	}
-	defer func() { _ = conn.Close() }()
-	p := params{}
-	create := "CREATE DATABASE IF NOT EXISTS " + p.add("Identifier", name)
-	return failure(ctx, purpose, conn.Exec(p.bind(ctx), create))
+	err := fromOutside(ctx, s.options, "CREATE DATABASE IF NOT EXISTS", func(ctx context.Context, conn driver.Conn, sql string) error {
+		return conn.Exec(ctx, sql)
+	})
+	return failure(ctx, fmt.Sprintf("create the ClickHouse database %q", s.options.Auth.Database), err)
 }
 
 func loadMigrations() ([]migration, error) {
