@@ -51,9 +51,30 @@ type draft struct {
 	attrs   []Field
 	count   int // of fields given, absent ones too
 	problem error
+	lowered map[string]string // names and types that came with capitals, kept from entry to entry
 }
 
-func (d *draft) reset() { *d = draft{attrs: d.attrs[:0]} }
+func (d *draft) reset() { *d = draft{attrs: d.attrs[:0], lowered: d.lowered} }
+
+// lower is strings.ToLower that does not allocate for a producer's usual names, such as giftName.
+func (d *draft) lower(name string) string {
+	const mostNames, longestName = 1024, 128
+	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf || 'A' <= r && r <= 'Z' }) {
+		return name
+	}
+	if lowered, found := d.lowered[name]; found {
+		return lowered
+	}
+	if len(name) > longestName {
+		return strings.ToLower(name)
+	}
+	if d.lowered == nil || len(d.lowered) == mostNames {
+		d.lowered = map[string]string{}
+	}
+	name = strings.Clone(name)
+	d.lowered[name] = strings.ToLower(name)
+	return d.lowered[name]
+}
 
 // fail keeps the first problem.
 func (d *draft) fail(problem error) {
@@ -79,7 +100,7 @@ func (d *draft) set(name, value string) {
 			d.fail(notText(name))
 			return
 		}
-		name = fold(name)
+		name = d.lower(strings.TrimSpace(name))
 		place = placeOf(name)
 	}
 	switch {
@@ -94,7 +115,7 @@ func (d *draft) set(name, value string) {
 
 func (d *draft) setOwn(place int, name, value string) {
 	if place == typeField {
-		value = strings.ToLower(value)
+		value = d.lower(value)
 	}
 	switch {
 	case place < valueField && len(value) > MaxIDBytes:

@@ -31,7 +31,7 @@ func ParseValue(text string) (int64, error) {
 // decimal is the number 0.digits × 10^point. It stays in digits, because a float would round it
 // and a big number would spend unbounded time on an exponent such as 1e999999999.
 type decimal struct {
-	digits   string // no leading zero; empty for zero
+	digits   string // from the first that is not zero, perhaps with the text's own point among them
 	point    int64
 	negative bool
 }
@@ -41,28 +41,33 @@ func parseDecimal(text string) (decimal, bool) {
 	if !negative {
 		text = strings.TrimPrefix(text, "+")
 	}
-	digits, rest := cutDigits(text)
-	point := int64(len(digits))
+	whole, rest := cutDigits(text)
 	if strings.HasPrefix(rest, ".") {
-		var fraction string
-		fraction, rest = cutDigits(rest[1:])
-		digits += fraction
+		_, rest = cutDigits(rest[1:])
 	}
-	if digits == "" {
+	digits, point := text[:len(text)-len(rest)], int64(len(whole))
+	if digits == "" || digits == "." {
 		return decimal{}, false
 	}
 	if rest != "" {
+		if rest[0] != 'e' && rest[0] != 'E' {
+			return decimal{}, false
+		}
 		exponent, err := strconv.ParseInt(rest[1:], 10, 32)
-		if err != nil || (rest[0] != 'e' && rest[0] != 'E') {
+		if err != nil {
 			return decimal{}, false
 		}
 		point += exponent
 	}
-	significant := strings.TrimLeft(digits, "0")
-	if significant == "" {
-		return decimal{}, true
+	for ; digits != ""; digits = digits[1:] {
+		if digits[0] > '0' {
+			return decimal{digits, point, negative}, true
+		}
+		if digits[0] == '0' {
+			point--
+		}
 	}
-	return decimal{significant, point - int64(len(digits)-len(significant)), negative}, true
+	return decimal{}, true
 }
 
 // shifted is the whole part of the magnitude times 10^places, or math.MaxInt64 if that has more
@@ -71,14 +76,14 @@ func (d decimal) shifted(places int64) (whole int64, exact bool) {
 	if d.point+places > 18 {
 		return math.MaxInt64, false
 	}
-	length := int(max(d.point+places, 0))
-	for i := range length {
+	rest := d.digits
+	for range d.point + places {
 		whole *= 10
-		if i < len(d.digits) {
-			whole += int64(d.digits[i] - '0')
+		if rest = strings.TrimPrefix(rest, "."); rest != "" {
+			whole, rest = whole+int64(rest[0]-'0'), rest[1:]
 		}
 	}
-	return whole, length >= len(d.digits) || strings.Trim(d.digits[length:], "0") == ""
+	return whole, strings.TrimLeft(rest, "0.") == ""
 }
 
 func cutDigits(text string) (digits, rest string) {

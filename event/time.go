@@ -45,55 +45,45 @@ func unixMillis(number decimal) int64 {
 	return millis
 }
 
-// Package time reads a fraction after the seconds without being asked.
-var (
-	extendedLayouts = dateTimeLayouts("2006-01-02T15:04:05", "2006-01-02T15:04")
-	basicLayouts    = dateTimeLayouts("20060102T150405", "20060102T1504")
-)
-
-type layouts struct{ wall, withOffset []string }
-
-func dateTimeLayouts(wall ...string) layouts {
-	all := layouts{wall: wall}
-	for _, layout := range wall {
-		for _, offset := range []string{"Z07:00", "Z0700", "Z07", " Z07:00", " Z0700", " Z07"} {
-			all.withOffset = append(all.withOffset, layout+offset)
-		}
-	}
-	return all
-}
+// The layouts of an offset, by its length.
+var offsetLayouts = map[int]string{len("+08"): "-07", len("+0800"): "-0700", len("+08:00"): "-07:00"}
 
 func parseDateTime(text string, zone *time.Location) (int64, bool) {
-	known, dateLength := basicLayouts, len("20060102")
+	dateLayout, clockLayout, minutes := "20060102", "150405", len("1504")
 	if strings.IndexByte(text, '-') == len("2006") {
-		known, dateLength = extendedLayouts, len("2006-01-02")
+		dateLayout, clockLayout, minutes = time.DateOnly, time.TimeOnly, len("15:04")
 	}
-	if len(text) <= dateLength {
+	split := strings.IndexAny(text, "Tt ")
+	if split < 0 {
 		return 0, false
 	}
-	if text[dateLength] == ' ' {
-		text = text[:dateLength] + "T" + text[dateLength+1:]
+	clockText, offset := text[split+1:], ""
+	if i := strings.IndexAny(clockText, "Zz+-"); i >= 0 {
+		clockText, offset = strings.TrimSuffix(clockText[:i], " "), clockText[i:]
 	}
-	text = strings.ToUpper(text)
-	if strings.ContainsAny(text[dateLength:], "Z+-") {
-		t, ok := parseAny(known.withOffset, text)
-		return t.UnixMilli(), ok
+	if len(clockText) == minutes {
+		clockLayout = clockLayout[:minutes]
 	}
-	wall, ok := parseAny(known.wall, text)
-	return inZone(wall, zone).UnixMilli(), ok
-}
-
-func parseAny(candidates []string, text string) (time.Time, bool) {
-	for _, layout := range candidates {
-		if t, err := time.ParseInLocation(layout, text, time.UTC); err == nil {
-			return t, true
-		}
+	// Package time reads a fraction after the seconds without being asked.
+	date, dateErr := time.Parse(dateLayout, text[:split])
+	clock, clockErr := time.Parse(clockLayout, clockText)
+	if dateErr != nil || clockErr != nil {
+		return 0, false
 	}
-	return time.Time{}, false
+	wall := date.Add(clock.Sub(clock.Truncate(24 * time.Hour)))
+	switch offset {
+	case "":
+		return inZone(wall, zone).UnixMilli(), true
+	case "Z", "z":
+		return wall.UnixMilli(), true
+	}
+	fixed, err := time.ParseInLocation(offsetLayouts[len(offset)], offset, time.UTC)
+	_, seconds := fixed.Zone()
+	return wall.UnixMilli() - int64(seconds)*1000, err == nil
 }
 
 // inZone finds the instant at which zone's clocks show wall, which is given in UTC. Around a
-// clock change time.Date promises neither side, and picks by hemisphere.
+// clock change time.Date promises neither side.
 func inZone(wall time.Time, zone *time.Location) time.Time {
 	offsetAt := func(t time.Time) time.Duration {
 		_, seconds := t.In(zone).Zone()
