@@ -33,7 +33,7 @@ type Store struct {
 func Connect(url string) (*Store, error) {
 	// The driver's own error is left out, as it may quote part of a password.
 	options, err := clickhouse.ParseDSN(url)
-	if err != nil || options.Protocol != clickhouse.Native || strings.Contains(options.Auth.Database, "@") {
+	if err != nil || options.Protocol != clickhouse.Native || cutsPassword(url) {
 		return nil, errors.New("the ClickHouse URL must name the native port, as in clickhouse://user:password@host:9000/liverank, " +
 			"with valid options and any punctuation in the password percent-encoded")
 	}
@@ -58,6 +58,14 @@ func Connect(url string) (*Store, error) {
 		return nil, fmt.Errorf("open ClickHouse: %w", err)
 	}
 	return &Store{conn: conn, options: *options}, nil
+}
+
+// cutsPassword reports an @ after the host, where a bare /, ? or # in the password puts it.
+// Pieces of the password would then pass for a port or a database, and show in errors.
+func cutsPassword(url string) bool {
+	_, rest, _ := strings.Cut(url, "://")
+	end := strings.IndexAny(rest, "/?#")
+	return end >= 0 && strings.Contains(rest[end:], "@")
 }
 
 // Close closes the pool.

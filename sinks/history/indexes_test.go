@@ -1,0 +1,65 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"testing"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+func TestLookUpsDoNotScan(t *testing.T) {
+	const total, granule, middle = 200_000, 8192, 100_000
+	store := newStore(t)
+	w := openWriter(t, store, stream, "busy", event.ActionsLedger)
+	for i := range uint64(total) {
+		e, seq := gift(noon+int64(i)*calendar.Second, fmt.Sprint("g", i), "amy", "r1", 1), i+1
+		if i%2 == 1 {
+			e.Stream, seq = "busy", 1000*i
+		}
+		w.AddEvent(e.Stream, seq, &e)
+		w.AddAction(i+1, &event.Action{Kind: "claim", Subject: e.ID})
+	}
+	check(t, w.Commit(t.Context(), event.Positions{stream: {Seq: total}, "busy": {Seq: 1000 * total}, event.ActionsLedger: {Seq: total}}))
+	snap, at := snapshot(t, store), noon+middle*calendar.Second
+
+	expect := func(name string, want uint64, count func(ctx context.Context) (uint64, error)) {
+		var read atomic.Uint64
+		got, err := count(clickhouse.Context(t.Context(), clickhouse.WithProgress(func(p *clickhouse.Progress) { read.Add(p.Rows) })))
+		if err != nil || got != want || read.Load() == 0 || read.Load() > 4*granule {
+			t.Errorf("%s found %d rows, want %d, and read %d of %d: %v", name, got, want, read.Load(), total, err)
+		}
+	}
+	expectCount := func(want uint64, p params, from string) {
+		expect(from, want, func(ctx context.Context) (n uint64, err error) {
+			err = store.each(ctx, "count", p, "SELECT count() FROM "+from, []any{&n}, nil)
+			return n, err
+		})
+	}
+	expectCount(1, nil, "events WHERE id = 'g100000'")
+	expectCount(0, nil, "counted WHERE type = 'like'")
+	expectCount(3600, nil, "counted WHERE type = 'gift' AND ts >= '2027-01-06 00:00:00' AND ts < '2027-01-06 01:00:00'")
+	expectCount(3600, nil, "events WHERE ts >= '2027-01-06 00:00:00' AND ts < '2027-01-06 01:00:00'")
+	expectCount(1, nil, "events WHERE arrived = '2027-01-06 00:00:00'")
+	expectCount(1, nil, fmt.Sprintf("event_rows WHERE stream = '%s' AND entry_ms = %d AND entry_seq = 0", stream, at))
+
+	earlier, err := snap.At(event.Positions{stream: {Seq: middle + 600}})
+	check(t, err)
+	p := params{}
+	expectCount(300, p, "event_rows WHERE "+earlier.holdsAfter(p, stream, middle))
+
+	expect("an hour's page", 3600, func(ctx context.Context) (uint64, error) {
+		q := allTime("id")
+		q.Span, q.Window.Grace = calendar.Span{Start: at, End: at + calendar.Hour}, calendar.Day
+		page, err := store.Page(ctx, snap, q)
+		return uint64(page.Total), err
+	})
+	expect("actions by subject", 1, func(ctx context.Context) (n uint64, err error) {
+		err = store.Actions(ctx, snap, nil, "g100000", func(uint64, *event.Action) error { n++; return nil })
+		return n, err
+	})
+}
