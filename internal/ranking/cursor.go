@@ -16,7 +16,7 @@ type cursor struct {
 	Board   string `json:"b"`
 	Version int64  `json:"v,omitempty"`
 	Window  string `json:"w"`
-	Scope   []byte `json:"s,omitempty"`
+	Scope   string `json:"s,omitempty"`
 	Start   int64  `json:"f"`
 	End     int64  `json:"u"`
 
@@ -24,7 +24,7 @@ type cursor struct {
 	Max     *windows.Score `json:"hi,omitempty"`
 	Friends bool           `json:"fr,omitempty"` // the members themselves would not fit in a URL twice
 
-	Member []byte        `json:"m"`
+	Member string        `json:"m"`
 	Score  windows.Score `json:"p"`
 	Time   int64         `json:"t"`
 	Entry  [2]uint64     `json:"e"`
@@ -34,10 +34,10 @@ type cursor struct {
 func cursorAfter(q windows.Query, span calendar.Span, last windows.Entry) string {
 	// Nothing in a cursor can fail to marshal.
 	data, _ := json.Marshal(cursor{
-		Board: q.Board.Name, Version: q.Board.Version(), Window: q.Window.Name, Scope: []byte(q.Scope),
+		Board: q.Board.Name, Version: q.Board.Version(), Window: q.Window.Name, Scope: q.Scope,
 		Start: span.Start, End: span.End,
 		Min: q.Min, Max: q.Max, Friends: len(q.Members) > 0,
-		Member: []byte(last.Member), Score: last.Score, Time: last.Reached.Time,
+		Member: last.Member, Score: last.Score, Time: last.Reached.Time,
 		Entry: [2]uint64{last.Reached.Entry.Millis, last.Reached.Entry.Seq}, Stream: last.Reached.Stream,
 	})
 	return base64.RawURLEncoding.EncodeToString(data)
@@ -51,7 +51,7 @@ func (r *Reader) resume(request PageRequest, now int64) (q windows.Query, err er
 	}
 	var c cursor
 	data, err := base64.RawURLEncoding.DecodeString(request.Cursor)
-	if err != nil || json.Unmarshal(data, &c) != nil || len(c.Member) == 0 || !c.Score.Positive() {
+	if err != nil || json.Unmarshal(data, &c) != nil || c.Member == "" || !c.Score.Positive() {
 		return q, badRequest("cursor is not one that a page gave: pass a page's next unchanged")
 	}
 	if err := c.agrees(request); err != nil {
@@ -60,13 +60,13 @@ func (r *Reader) resume(request PageRequest, now int64) (q windows.Query, err er
 	if !c.fits(board) {
 		return q, badRequest("cursor is from before board %s was changed: start again from the first page", board.Name)
 	}
-	request.Window, request.Scope = c.Window, string(c.Scope)
+	request.Window, request.Scope = c.Window, c.Scope
 	if q, err = r.locate(request.Selector, now); err != nil {
 		return q, err
 	}
 	q.Span, q.Present, q.Min, q.Max = calendar.Span{Start: c.Start, End: c.End}, false, c.Min, c.Max
 	reached := windows.Reached{Time: c.Time, Entry: event.EntryID{Millis: c.Entry[0], Seq: c.Entry[1]}, Stream: c.Stream}
-	q.After = &windows.Entry{Member: string(c.Member), Tally: windows.Tally{Score: c.Score, Reached: reached}}
+	q.After = &windows.Entry{Member: c.Member, Tally: windows.Tally{Score: c.Score, Reached: reached}}
 	return q, nil
 }
 
@@ -76,7 +76,7 @@ func (c *cursor) agrees(request PageRequest) error {
 		return badRequest("cursor belongs to board %.60q, not %s", c.Board, request.Board)
 	case request.Window != "" && c.Window != request.Window:
 		return badRequest("cursor belongs to window %.60q, not %.60q", c.Window, request.Window)
-	case request.Scope != "" && string(c.Scope) != strings.TrimSpace(request.Scope):
+	case request.Scope != "" && c.Scope != strings.TrimSpace(request.Scope):
 		return badRequest("cursor belongs to scope %.60q, not %.60q", c.Scope, request.Scope)
 	case request.Offset != 0:
 		return badRequest("give cursor or offset, not both")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/windows"
@@ -16,8 +17,6 @@ const (
 	MaxMembers   = 1000
 	MaxAround    = 500
 	MaxOffset    = 1_000_000_000
-
-	maxIDBytes = 512
 )
 
 // Selector names a table as a reader does. Only Board is required.
@@ -144,8 +143,11 @@ func parseBound(name, text string, inward int, otherwise *windows.Score) (*windo
 // cleanID trims an id as an event's values are trimmed.
 func cleanID(name, id string) (string, error) {
 	id = strings.TrimSpace(id)
-	if len(id) > maxIDBytes {
-		return "", badRequest("%s is %d bytes long: an id has at most %d", name, len(id), maxIDBytes)
+	if len(id) > event.MaxIDBytes {
+		return "", badRequest("%s is %d bytes long: an id has at most %d", name, len(id), event.MaxIDBytes)
+	}
+	if !utf8.ValidString(id) {
+		return "", badRequest("%s %.60q is not UTF-8, as every id is", name, id)
 	}
 	return id, nil
 }

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/liverank/liverank/internal/ranking"
+	"github.com/liverank/liverank/internal/sheet"
+)
+
+type topCommand struct {
+	Board  string `arg:"" help:"The board to print."`
+	Window string `placeholder:"W" help:"One of the board's windows. Default: its first."`
+	Scope  string `placeholder:"S" help:"The scope, on a board that has per."`
+	At     string `placeholder:"TIME" help:"A time inside the window wanted, in the board's zone unless it names an offset. Default: now."`
+	Limit  *int64 `placeholder:"N" xor:"size" help:"How many members, up to 1000. Default: 20."`
+	All    bool   `xor:"size" help:"Every member, read from history as of one moment."`
+	Format string `enum:"table,csv,json" default:"table" help:"One of table, csv and json."`
+	JSON   bool   `name:"json" help:"Short for --format json."`
+
+	storeFlags
+}
+
+// Help is shown under the command's summary.
+func (*topCommand) Help() string {
+	return `Reads the stores directly, so it needs no token. In CSV, an id that a spreadsheet would run or
+change, such as =1+1 or 007, has an apostrophe before it. JSON has every id as it is.
+
+Examples:
+
+	liverank top income
+	liverank top supporters --scope r1 --window all --limit 5
+	liverank top income --window day --at "2027-01-05 12:00" --json
+	liverank top income --window week --at "2027-01-05 12:00" --all --format csv > winners.csv`
+}
+
+// Validate is called by kong, before any store is opened.
+func (c *topCommand) Validate() error {
+	if c.JSON && c.Format == "csv" {
+		return errors.New("give --json or --format csv, not both")
+	}
+	if c.Limit != nil && (*c.Limit < 1 || *c.Limit > ranking.MaxLimit) {
+		return fmt.Errorf("--limit must be from 1 to %d; --all prints every member", ranking.MaxLimit)
+	}
+	return nil
+}
+
+// Run prints the board.
+func (c *topCommand) Run(ctx context.Context) error {
+	stores, err := c.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+
+	pages := c.pages(ctx, stores.Reader())
+	switch {
+	case c.JSON || c.Format == "json":
+		return sheet.JSON(os.Stdout, pages)
+	case c.Format == "csv":
+		heading, err := sheet.CSV(os.Stdout, pages, term.IsTerminal(int(os.Stdout.Fd())))
+		if err == nil {
+			// The file cannot say whether the window is final, and whoever pays must know.
+			fmt.Fprintln(os.Stderr, sheet.Caption(heading))
+		}
+		return err
+	default:
+		return sheet.Table(os.Stdout, pages)
+	}
+}
+
+func (c *topCommand) pages(ctx context.Context, reader *ranking.Reader) sheet.Pages {
+	selector := ranking.Selector{Board: c.Board, Window: c.Window, Scope: c.Scope, At: c.At, Trusted: true}
+	if c.All {
+		return reader.All(ctx, selector)
+	}
+	request := ranking.PageRequest{Selector: selector}
+	if c.Limit != nil {
+		request.Limit = *c.Limit
+	}
+	return func(yield func(*ranking.Page, error) bool) { yield(reader.Page(ctx, request)) }
+}

@@ -1,0 +1,105 @@
+// Package api is liverank's HTTP interface. It has no rules of its own: it checks tokens and the form
+// of a request, and passes it on.
+//
+// Every reply carries a trace id, every error is an RFC 9457 problem, and no store's error reaches a caller.
+package api
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/time/rate"
+)
+
+// Options is what the routes are served from.
+type Options struct {
+	Boards Boards
+	Intake Intake
+	// Ready returns nil if reads can be answered.
+	Ready func(context.Context) error
+
+	AppToken, AdminToken string // an empty one matches nothing
+	Version              string
+	Log                  *slog.Logger
+}
+
+// routeGroups lists every group of routes. Each has a file of its own.
+var routeGroups = []func(*server){
+	(*server).boardRoutes,
+	(*server).eventRoutes,
+	(*server).healthRoutes,
+	(*server).openAPIRoutes,
+}
+
+type server struct {
+	Options
+	tokens    tokens
+	router    *router
+	api       huma.API
+	complaint rate.Sometimes
+}
+
+// New makes the handler of all routes.
+func New(o Options) http.Handler {
+	o.Log = cmp.Or(o.Log, slog.Default())
+	s := &server{
+		Options:   o,
+		tokens:    newTokens(o.AppToken, o.AdminToken),
+		router:    newRouter(),
+		complaint: rate.Sometimes{Interval: time.Minute},
+	}
+	s.api = humago.New(s.router, humaConfig(o.Version))
+	for _, add := range routeGroups {
+		add(s)
+	}
+	return s
+}
+
+// NewServer makes a server that slow or oversized requests cannot tie up. A route that streams must
+// move its deadlines with http.ResponseController.
+func NewServer(h http.Handler) *http.Server {
+	return &http.Server{
+		Handler:           h,
+		ReadHeaderTimeout: 10 * time.Second,
+		ReadTimeout:       60 * time.Second,
+		WriteTimeout:      90 * time.Second,
+		IdleTimeout:       120 * time.Second,
+		MaxHeaderBytes:    64 << 10,
+	}
+}
+
+// route adds an operation for callers of at least the given role. The role is checked before
+// anything else in the request is looked at.
+func route[I, O any](s *server, needed role, op huma.Operation, handler func(context.Context, *I) (*O, error)) {
+	op.Security = needed.security()
+	var known parameters
+	op.Middlewares = append(huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		r, w := humago.Unwrap(ctx)
+		problem := s.tokens.admit(visitOf(r.Context()).role, needed)
+		if problem == nil {
+			problem = known.check(r.URL.RawQuery)
+		}
+		if problem != nil {
+			writeProblem(w, problem)
+			return
+		}
+		next(ctx)
+	}}, op.Middlewares...)
+
+	huma.Register(s.api, op, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handler(ctx, input)
+		if err != nil {
+			return nil, s.problemOf(ctx, err)
+		}
+		return output, nil
+	})
+	known = parametersOf(s.api.OpenAPI().Paths[op.Path], op.Method)
+}
+
+// reply is the output of a route that answers with a JSON body.
+type reply[T any] struct{ Body T }

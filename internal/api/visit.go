@@ -1,0 +1,79 @@
+package api
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"regexp"
+	"runtime/debug"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+)
+
+const traceHeader = "X-Trace-Id"
+
+// visit is what is known of a request before it is routed.
+type visit struct {
+	traceID string
+	role    role
+}
+
+type visitKey struct{}
+
+func visitOf(ctx context.Context) *visit {
+	v, _ := ctx.Value(visitKey{}).(*visit)
+	return v
+}
+
+// trusted reports whether the caller holds a token.
+func (v *visit) trusted() bool { return v.role >= appRole }
+
+func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	v := &visit{traceID: traceIDOf(r.Header), role: s.tokens.roleOf(r.Header.Get("Authorization"))}
+	header := w.Header()
+	header.Set(traceHeader, v.traceID)
+	header.Set("X-Content-Type-Options", "nosniff")
+	// Other origins may read what anyone may read, and no more: tokens do not belong in their pages.
+	if !v.trusted() && (r.Method == http.MethodGet || r.Method == http.MethodHead) {
+		header.Set("Access-Control-Allow-Origin", "*")
+		header.Set("Access-Control-Expose-Headers", traceHeader+", Retry-After")
+	}
+	defer s.survive(w, v)
+	s.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
+}
+
+func (s *server) survive(w http.ResponseWriter, v *visit) {
+	cause := recover()
+	if cause == nil {
+		return
+	}
+	if err, ok := cause.(error); ok && errors.Is(err, http.ErrAbortHandler) {
+		panic(cause)
+	}
+	s.Log.Error("a request panicked", "trace_id", v.traceID, "cause", cause, "stack", string(debug.Stack()))
+	writeProblem(w, huma.Error500InternalServerError("liverank failed on this request: its log has the cause"))
+}
+
+var (
+	traceparentForm = regexp.MustCompile(`^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}(-.*)?$`)
+	traceIDForm     = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._:=/+-]{0,127}$`)
+)
+
+func traceIDOf(header http.Header) string {
+	if parent := header.Get("Traceparent"); traceparentForm.MatchString(parent) {
+		parts := strings.Split(parent, "-")
+		version, trace, span := parts[0], parts[1], parts[2]
+		if version != "ff" && (version != "00" || len(parts) == 4) && strings.Trim(trace, "0") != "" && strings.Trim(span, "0") != "" {
+			return trace
+		}
+	}
+	if id := header.Get(traceHeader); traceIDForm.MatchString(id) {
+		return id
+	}
+	var random [16]byte
+	_, _ = rand.Read(random[:]) // documented never to fail
+	return hex.EncodeToString(random[:])
+}
