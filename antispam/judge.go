@@ -66,12 +66,18 @@ func (j *Judge) Judge(e *event.Event) {
 	}
 	e.Verdict, e.Rule, e.Reason, e.Worth, e.Opens = event.Counted, "", "", e.Value, true
 	rules := j.rulesOf(e)
-	if k, tracked := j.idKey(e, rules); tracked {
-		if j.ids.find(k, e.Arrival()) != nil {
+	id, tracked := j.idKey(e, rules)
+	j.planDraws(e, rules)
+	// Waiting for memory is most of the cost, so every slot is asked for before one is needed.
+	for i := range j.draws {
+		j.quotas.warm(j.draws[i].quota)
+	}
+	if tracked {
+		if j.ids.find(id, e.Arrival()) != nil {
 			duplicate(e, event.RuleID, sameIDReason)
 			return
 		}
-		j.useID(k, e.Arrival(), rules.dedup)
+		j.useID(id, e.Arrival(), rules.dedup)
 	}
 	if e.Combo != "" {
 		highest := j.raiseStreak(e, e.Value)
@@ -88,7 +94,7 @@ func (j *Judge) Judge(e *event.Event) {
 		}
 		return
 	}
-	j.applyLimits(e, rules.gates)
+	j.applyLimits(e)
 }
 
 // Replay remembers an event as it was once judged, and writes the notes that Judge wrote then.
@@ -105,13 +111,9 @@ func (j *Judge) Replay(e *event.Event) {
 	if e.Combo != "" {
 		j.raiseStreak(e, reachedBy(e))
 	}
-	if e.Verdict != event.Counted {
-		return
-	}
-	for _, g := range rules.gates {
-		if d, applies := g.drawFor(e, j.scratch); applies && d.expires > e.Arrival() {
-			j.charge(d, e)
-		}
+	if e.Verdict == event.Counted {
+		j.planDraws(e, rules)
+		j.charge(e)
 	}
 }
 
@@ -170,34 +172,39 @@ func (j *Judge) raiseStreak(frame *event.Event, height int64) (before int64) {
 	return before
 }
 
-// applyLimits charges the event to all its quotas, or to none if it breaks a limit.
-func (j *Judge) applyLimits(e *event.Event, gates []*gate) {
+// planDraws lists in j.draws the limits that apply to the event.
+func (j *Judge) planDraws(e *event.Event, rules *typeRules) {
 	j.draws = j.draws[:0]
-	for _, g := range gates {
-		if reason := j.try(e, g); reason != "" {
-			refuse(e, g, reason)
-		}
-	}
-	if e.Verdict == event.Counted {
-		for _, d := range j.draws {
-			j.charge(d, e)
+	for _, g := range rules.gates {
+		if d, applies := g.drawFor(e, j.scratch); applies {
+			j.draws = append(j.draws, d)
 		}
 	}
 }
 
-// try says why the event breaks a limit, if it does, and adds to j.draws what it would use.
-func (j *Judge) try(e *event.Event, g *gate) (reason string) {
-	if g.Over != nil && e.Value > *g.Over {
+// applyLimits charges the event to all its quotas, or to none if it breaks a limit.
+func (j *Judge) applyLimits(e *event.Event) {
+	for i := range j.draws {
+		if reason := j.try(e, &j.draws[i]); reason != "" {
+			refuse(e, j.draws[i].gate, reason)
+		}
+	}
+	if e.Verdict == event.Counted {
+		j.charge(e)
+	}
+}
+
+// try says why the event breaks a limit, if it does.
+func (j *Judge) try(e *event.Event, d *draw) (reason string) {
+	g := d.gate
+	switch {
+	case g.Over != nil && e.Value > *g.Over:
 		return g.tooHigh
-	}
-	d, applies := g.drawFor(e, j.scratch)
-	if !applies {
+	case g.Over != nil:
 		return ""
-	}
-	if d.expires <= e.Arrival() {
+	case d.expires <= e.Arrival():
 		return g.tooLate
 	}
-	j.draws = append(j.draws, d)
 	used := j.quotas.find(d.quota, e.Arrival())
 	if used == nil {
 		return g.objection(&quota{}, e.Worth)
@@ -220,9 +227,14 @@ func refuse(e *event.Event, g *gate, reason string) {
 	e.Reason = reason
 }
 
-func (j *Judge) charge(d draw, e *event.Event) {
-	used := j.quotas.keep(d.quota, e.Arrival(), d.expires)
-	used.expire(e.Arrival())
-	used.add(d.expires, e.Worth)
-	j.notes.write(chargeRecord, d.quota, d.expires, d.bucket, e.Worth)
+// charge adds the event to the quotas in j.draws that have not ended.
+func (j *Judge) charge(e *event.Event) {
+	for i := range j.draws {
+		if d := &j.draws[i]; d.expires > e.Arrival() {
+			used := j.quotas.keep(d.quota, e.Arrival(), d.expires)
+			used.expire(e.Arrival())
+			used.add(d.expires, e.Worth)
+			j.notes.write(chargeRecord, d.quota, d.expires, d.bucket, e.Worth)
+		}
+	}
 }

@@ -191,3 +191,12 @@ func TestLookback(t *testing.T) {
 		t.Errorf("got %v and %d", byType, otherwise)
 	}
 }
+
+func TestReplayRestoresAStreakThatRoseBeforeTheLookback(t *testing.T) {
+	original, restored := antispam.NewJudge(antispam.Rules{}, antispam.NewBans()), antispam.NewJudge(antispam.Rules{}, antispam.NewBans())
+	play(t, original, `0s type=gift combo=c value=30 -> counted 30`)
+	lower := read(t, "50m type=gift combo=c value=20")
+	original.Judge(lower)
+	restored.Replay(lower)
+	play(t, restored, `100m type=gift combo=c value=35 -> counted 5 later`)
+}

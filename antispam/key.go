@@ -18,6 +18,9 @@ func (p parts) text(text string) parts {
 
 func (p parts) number(n int64) parts { return binary.AppendVarint(p, n) }
 
+// raw adds a part whose length never varies.
+func (p parts) raw(fixed []byte) parts { return append(p, fixed...) }
+
 func (p parts) key() key {
 	sum := sha256.Sum256(p)
 	return key(sum[:len(key{})])

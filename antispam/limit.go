@@ -49,19 +49,20 @@ func newGate(limit Limit) *gate {
 	return g
 }
 
-// draw is where an event would be charged, and until when.
+// draw is where a limit would charge an event, and until when. An Over limit's has only its gate.
 type draw struct {
+	gate    *gate
 	quota   key
 	expires int64
 	bucket  int64 // of its note
 }
 
-// drawFor is false if the limit keeps no quota for the event.
+// drawFor is false if the limit passes over the event.
 func (g *gate) drawFor(e *event.Event, scratch parts) (draw, bool) {
 	if g.Over != nil {
-		return draw{}, false
+		return draw{gate: g}, true
 	}
-	name := append(scratch[:0], g.identity[:]...)
+	name := scratch.raw(g.identity[:])
 	for _, field := range g.By {
 		value := e.Field(field)
 		name = name.text(value)
@@ -73,12 +74,12 @@ func (g *gate) drawFor(e *event.Event, scratch parts) (draw, bool) {
 		}
 	}
 	if g.Calendar == nil {
-		return draw{name.key(), e.Arrival() + g.Rolling, bucketFor(g.Rolling)}, true
+		return draw{g, name.key(), e.Arrival() + g.Rolling, bucketFor(g.Rolling)}, true
 	}
 	if !g.window.Holds(e.Time) {
 		g.window = g.Calendar.Span(e.Time)
 	}
-	return draw{name.number(g.window.Start).number(g.window.End).key(), g.window.End + g.Grace, calendar.Minute}, true
+	return draw{g, name.number(g.window.Start).number(g.window.End).key(), g.window.End + g.Grace, calendar.Minute}, true
 }
 
 // objection says why an event of this worth does not fit beside what is used, or is empty.

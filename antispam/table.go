@@ -22,7 +22,8 @@ const (
 // that its live keys need. Nothing else deletes, so an expired slot merely reads as absent.
 type table[V any] struct {
 	shards [shardCount]shard[V]
-	next   int // the shard at which sweeping goes on
+	next   int   // the shard at which sweeping goes on
+	warmed int64 // never read: it keeps the compiler from dropping warm's load
 }
 
 type shard[V any] struct {
@@ -49,6 +50,13 @@ func (t *table[V]) find(k key, now int64) *V {
 		}
 	}
 	return nil
+}
+
+// warm starts to load the slot of k from main memory, so that the wait overlaps other work.
+func (t *table[V]) warm(k key) {
+	if s := t.shardOf(k); s.used > 0 {
+		t.warmed = s.slots[s.home(k)].expires
+	}
 }
 
 // keep makes k last at least until expires and returns its value, which may be an expired one.
@@ -88,13 +96,18 @@ func (t *table[V]) sweep(now int64) {
 	}
 }
 
-// probe returns the slot of k, or the free one where it belongs. Keys lie roughly in order, so a
-// rebuild reads and writes memory in sequence.
+// home is where the search for k starts. Keys lie roughly in order, so a rebuild reads and writes
+// memory in sequence.
+func (s *shard[V]) home(k key) int {
+	i, _ := bits.Mul64(binary.LittleEndian.Uint64(k[:]), uint64(len(s.slots)))
+	return int(i)
+}
+
+// probe returns the slot of k, or the free one where it belongs.
 func (s *shard[V]) probe(k key) *slot[V] {
-	size := uint64(len(s.slots))
-	i, _ := bits.Mul64(binary.LittleEndian.Uint64(k[:]), size)
+	i := s.home(k)
 	for s.slots[i].expires != 0 && s.slots[i].key != k {
-		if i++; i == size {
+		if i++; i == len(s.slots) {
 			i = 0
 		}
 	}

@@ -53,19 +53,23 @@ func texts(count int) []string {
 	return all
 }
 
-// BenchmarkJudge sends 100,000 events a second from 50,000 users, each with a new id and under a rolling limit.
+// BenchmarkJudge sends 100,000 events a second from 50,000 users, with new ids, under a rolling limit, or both.
 func BenchmarkJudge(b *testing.B) {
-	judge := NewJudge(Rules{Limits: []Limit{{Name: "flood", By: []string{"user"}, Value: new(int64(600)), Rolling: calendar.Minute}}}, NewBans())
-	names, e := texts(max(b.N, 50_000)), &event.Event{Type: "like", Value: 1}
-	b.ReportAllocs()
-	b.ResetTimer()
-	for i := range b.N {
-		e.Entry.Millis, e.ID, e.User = uint64(1e12+i/100), names[i], names[i*7919%50_000]
-		judge.Judge(e)
-		if i%1000 == 0 {
-			judge.TakeNotes()
-			judge.Forget(e.Arrival())
-		}
+	flood := []Limit{{Name: "flood", By: []string{"user"}, Value: new(int64(600)), Rolling: calendar.Minute}}
+	for name, rules := range map[string]Rules{"id": {}, "limit": {Dedup: map[string]int64{"like": 0}, Limits: flood}, "both": {Limits: flood}} {
+		b.Run(name, func(b *testing.B) {
+			judge, ids, users, e := NewJudge(rules, NewBans()), texts(b.N), texts(50_000), &event.Event{Type: "like", Value: 1}
+			b.ReportAllocs()
+			b.ResetTimer()
+			for i := range b.N {
+				e.Entry.Millis, e.ID, e.User = uint64(1e12+i/100), ids[i], users[i%len(users)]
+				judge.Judge(e)
+				if i%1000 == 0 {
+					judge.TakeNotes()
+					judge.Forget(e.Arrival())
+				}
+			}
+		})
 	}
 }
 

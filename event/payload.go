@@ -36,7 +36,7 @@ func (r *payloadReader) read(payload string, into *draft) {
 			// Without the path to the fault, which is as long as the producer likes.
 			err = fmt.Errorf("%w at byte %d", syntax.Err, syntax.ByteOffset)
 		}
-		into.fail(fmt.Errorf(`payload cannot be read (%.200s): send one JSON object in UTF-8, such as {"type": "gift"}`, err))
+		into.fail(fmt.Errorf(`payload cannot be read (%.200s): send one JSON object in UTF-8, such as {"type": "gift"}`, err.Error()))
 	}
 }
 
