@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -17,8 +18,7 @@ var errNoDatabase = errors.New("the database does not exist")
 // dialer mends two habits of the driver: it ignores the context while it connects, and its read timeout
 // bounds a whole query, however steadily rows arrive.
 //
-// It also spares ClickHouse's embedded library, which aborts when a handshake goes wrong: it never logs in
-// to a database that is missing, and lets a handshake finish even when nobody waits for it any more.
+// It checks that a database exists before it logs in to it, since ClickHouse's embedded library would abort.
 type dialer struct {
 	timeout time.Duration // how long to wait for one host
 	silence time.Duration // how long one read or write may take
@@ -45,31 +45,30 @@ func (d dialer) connect(ctx context.Context, addr string, options clickhouse.Opt
 			return result, err
 		}
 	}
-	socket, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addr)
 	if err != nil {
 		return result, err
 	}
-	options.DialTimeout = d.silence
-	options.DialContext = func(context.Context, string) (net.Conn, error) { return d.wrap(socket, addr, options.TLS), nil }
-
-	done := make(chan error)
-	go func() {
-		var err error
-		if result, err = dial(ctx, addr, &options); err != nil {
-			_ = socket.Close()
-		}
-		select {
-		case done <- err:
-		case <-ctx.Done():
-			_ = socket.Close()
-		}
-	}()
-	select {
-	case err := <-done:
-		return result, err
-	case <-ctx.Done():
-		return clickhouse.DialResult{}, fmt.Errorf("ClickHouse at %s did not answer: %w", addr, ctx.Err())
+	if tcp, ok := conn.(*net.TCPConn); ok {
+		conn = &socket{TCPConn: tcp, silence: d.silence}
 	}
+	if options.TLS != nil {
+		secure := options.TLS.Clone()
+		host, _, _ := net.SplitHostPort(addr)
+		secure.ServerName = cmp.Or(secure.ServerName, host)
+		conn = tls.Client(conn, secure)
+	}
+	options.DialContext = func(context.Context, string) (net.Conn, error) { return conn, nil }
+
+	keep := context.AfterFunc(ctx, func() { _ = conn.Close() })
+	result, err = dial(ctx, addr, &options)
+	if !keep() {
+		return result, fmt.Errorf("ClickHouse at %s did not answer: %w", addr, ctx.Err())
+	}
+	if err != nil {
+		_ = conn.Close()
+	}
+	return result, err
 }
 
 func requireDatabase(ctx context.Context, options clickhouse.Options) error {
@@ -93,36 +92,4 @@ func fromOutside(ctx context.Context, options clickhouse.Options, command string
 	}
 	defer func() { _ = conn.Close() }()
 	return run(p.bind(ctx), conn, sql)
-}
-
-func (d dialer) wrap(socket net.Conn, addr string, secure *tls.Config) net.Conn {
-	if tcp, ok := socket.(*net.TCPConn); ok {
-		socket = watchedConn{TCPConn: tcp, silence: d.silence}
-	}
-	if secure == nil {
-		return socket
-	}
-	if secure.ServerName == "" {
-		secure = secure.Clone()
-		secure.ServerName, _, _ = net.SplitHostPort(addr)
-	}
-	return tls.Client(socket, secure)
-}
-
-// watchedConn closes itself when ClickHouse, which reports a running query's progress, falls silent.
-type watchedConn struct {
-	*net.TCPConn
-	silence time.Duration
-}
-
-func (c watchedConn) Read(buffer []byte) (int, error)  { return c.watch(c.TCPConn.Read, buffer) }
-func (c watchedConn) Write(buffer []byte) (int, error) { return c.watch(c.TCPConn.Write, buffer) }
-
-func (c watchedConn) watch(transfer func([]byte) (int, error), buffer []byte) (int, error) {
-	timer := time.AfterFunc(c.silence, func() { _ = c.Close() })
-	n, err := transfer(buffer)
-	if !timer.Stop() {
-		err = fmt.Errorf("ClickHouse was silent for %s", c.silence)
-	}
-	return n, err
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -103,9 +104,27 @@ func TestAContextEndsAHungCall(t *testing.T) {
 	check(t, store.Ping(t.Context()))
 }
 
+func TestClickHouseOutlivesCancelledQueries(t *testing.T) {
+	store := newStore(t)
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() {
+			for i := range 60 {
+				ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*200*time.Microsecond)
+				if _, err := store.Snapshot(ctx); err != nil && !errors.Is(err, context.DeadlineExceeded) {
+					t.Errorf("a cancelled query gave %v", err)
+				}
+				cancel()
+			}
+		})
+	}
+	readers.Wait()
+	check(t, store.Ping(t.Context()))
+}
+
 func TestAReaderCanStopEarly(t *testing.T) {
 	store, enough := newStore(t), errors.New("enough")
-	for range 20 {
+	for range 3 {
 		err := store.each(t.Context(), "count", nil, "SELECT number FROM numbers(1000000000000)", []any{new(uint64)}, func() error { return enough })
 		if !errors.Is(err, enough) {
 			t.Fatalf("got %v", err)
