@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 
+	"github.com/creack/pty"
 	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
 )
 
 // libraryArgument, a library's path and a configuration's path make this program serve as ClickHouse.
@@ -28,6 +31,18 @@ func ServeIfChild() {
 
 // serveLibrary runs ClickHouse in this process, and returns only if that fails.
 func serveLibrary(path, config string) error {
+	// Unless it is interactive, which takes a terminal as input, the library aborts at any
+	// connection that ends in an error, such as a wrong password.
+	keyboard, terminal, err := pty.Open()
+	if err != nil {
+		return fmt.Errorf("opening a terminal for ClickHouse: %w", err)
+	}
+	defer keyboard.Close()
+	defer terminal.Close()
+	if err := unix.Dup2(int(terminal.Fd()), unix.Stdin); err != nil {
+		return err
+	}
+
 	library, err := purego.Dlopen(path, purego.RTLD_NOW|purego.RTLD_LOCAL)
 	if err != nil {
 		return fmt.Errorf("loading %s: %w", path, err)
@@ -37,9 +52,17 @@ func serveLibrary(path, config string) error {
 	purego.RegisterLibFunc(&run, library, "chdb_query_cmdline")
 	purego.RegisterLibFunc(&errorOf, library, "chdb_result_error")
 
+	runtime.LockOSThread() // the library's threads descend from this one, and inherit its confinement
+	if err := confineReads(filepath.Dir(config)); err != nil {
+		return fmt.Errorf("confining ClickHouse to its folder: %w", err)
+	}
+
 	var pinner runtime.Pinner
 	defer pinner.Unpin()
-	words := []string{"clickhouse", "--config-file=" + config, "--query=" + listenForever}
+	words := []string{
+		"clickhouse", "--config-file=" + config, "--query=" + listenForever,
+		"--interactive", "--progress=off", "--progress-table=off", "--log-level=warning",
+	}
 	argv := make([]*byte, len(words)+1)
 	for i, word := range words {
 		argv[i] = &[]byte(word + "\x00")[0]

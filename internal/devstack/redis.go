@@ -45,7 +45,12 @@ func (r Redis) ping(ctx context.Context) error {
 	if err := checkListening(ctx, Loopback(r.Port)); err != nil {
 		return err
 	}
-	client := redis.NewClient(&redis.Options{Addr: Loopback(r.Port), Password: r.Password, MaxRetries: -1})
+	client := r.newClient()
 	defer client.Close()
 	return client.Ping(ctx).Err()
+}
+
+// newClient never sends a command twice.
+func (r Redis) newClient() *redis.Client {
+	return redis.NewClient(&redis.Options{Addr: Loopback(r.Port), Password: r.Password, MaxRetries: -1})
 }

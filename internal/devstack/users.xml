@@ -1,13 +1,18 @@
 <!-- Written at every start: changes here are lost. -->
 <clickhouse>
-  <profiles><default/></profiles>
+  <profiles>
+    <default/>
+    <single><max_sessions_for_user>1</max_sessions_for_user></single>
+  </profiles>
   <quotas><default/></quotas>
   <users>
 {{- if .Program.Library}}
-    <!-- The library logs in as this user, with no password, to open the ports. Nothing listens on its network. -->
+    <!-- The library logs in as this user, with no password, to open the ports.
+         It keeps the user's one session, so nobody else can. -->
     <default>
       <password/>
-      <networks><ip>::1</ip></networks>
+      <profile>single</profile>
+      <networks><ip>127.0.0.1</ip></networks>
       <grants>
         <query>GRANT SYSTEM LISTEN ON *.*</query>
         <query>GRANT SELECT ON system.numbers</query>

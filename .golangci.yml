@@ -1,0 +1,235 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errorlint
+    - forbidigo
+    - gocheckcompilerdirectives
+    - gocritic
+    - godox
+    - makezero
+    - nilnesserr
+    - nolintlint
+    - reassign
+    - rowserrcheck
+    - sloglint
+    - unconvert
+    - usestdlibvars
+    - wastedassign
+
+  settings:
+    depguard:
+      rules:
+        # event is the root.
+        event:
+          list-mode: lax
+          files:
+            - "${base-path}/event/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event/
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # Boards and their operators.
+        windows:
+          list-mode: lax
+          files:
+            - "${base-path}/windows/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/windows
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # Verdicts.
+        antispam:
+          list-mode: lax
+          files:
+            - "${base-path}/antispam/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/windows/calendar
+            - github.com/liverank/liverank/antispam
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # Sinks never import each other.
+        sinks:
+          list-mode: lax
+          files:
+            - "${base-path}/sinks/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/windows
+            - github.com/liverank/liverank/internal/redisx
+            - github.com/liverank/liverank/internal/telemetry
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # The router, subscriber, leases and ledger know no stage.
+        pipeline:
+          list-mode: lax
+          files:
+            - "${base-path}/pipeline/*.go"
+            - "${base-path}/pipeline/ledger/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/pipeline/ledger
+            - github.com/liverank/liverank/internal/redisx
+            - github.com/liverank/liverank/internal/telemetry
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # Stages never import each other.
+        stages:
+          list-mode: lax
+          files:
+            - "${base-path}/pipeline/*/**"
+            - "!${base-path}/pipeline/ledger/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/windows
+            - github.com/liverank/liverank/antispam
+            - github.com/liverank/liverank/pipeline$
+            - github.com/liverank/liverank/pipeline/ledger
+            - github.com/liverank/liverank/sinks
+            - github.com/liverank/liverank/internal/redisx
+            - github.com/liverank/liverank/internal/telemetry
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # One use of the product each.
+        uses:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/ranking/**"
+            - "${base-path}/internal/moderation/**"
+            - "${base-path}/internal/audit/**"
+            - "${base-path}/internal/importer/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/windows
+            - github.com/liverank/liverank/antispam
+            - github.com/liverank/liverank/pipeline
+            - github.com/liverank/liverank/sinks
+            - github.com/liverank/liverank/internal/redisx
+            - github.com/liverank/liverank/internal/telemetry
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # HTTP reaches the stores only through the uses.
+        api:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/api/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/windows
+            - github.com/liverank/liverank/internal/api
+            - github.com/liverank/liverank/internal/telemetry
+            - github.com/liverank/liverank/internal/ranking
+            - github.com/liverank/liverank/internal/moderation
+            - github.com/liverank/liverank/internal/audit
+            - github.com/liverank/liverank/internal/importer
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # The configuration imports the domain, never the reverse.
+        config:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/config/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/windows
+            - github.com/liverank/liverank/antispam
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        # Plumbing knows nothing of boards.
+        plumbing:
+          list-mode: lax
+          files:
+            - "${base-path}/internal/redisx/**"
+            - "${base-path}/internal/telemetry/**"
+            - "${base-path}/internal/devstack/**"
+            - "${base-path}/internal/sim/**"
+            - "!$test"
+          allow:
+            - github.com/liverank/liverank/event
+            - github.com/liverank/liverank/internal/telemetry
+          deny:
+            - pkg: github.com/liverank/liverank
+              desc: see the table of rooms in docs/development.md
+        no-io:
+          list-mode: lax
+          files:
+            - "${base-path}/event/**"
+            - "${base-path}/windows/**"
+            - "${base-path}/antispam/**"
+            - "!$test"
+          deny:
+            - {pkg: os, desc: the core does no I/O and starts no goroutine}
+            - {pkg: net, desc: the core does no I/O and starts no goroutine}
+            - {pkg: syscall, desc: the core does no I/O and starts no goroutine}
+            - {pkg: log, desc: the core does no I/O and starts no goroutine}
+            - {pkg: context, desc: the core does no I/O and starts no goroutine}
+            - {pkg: database, desc: the core does no I/O and starts no goroutine}
+            - {pkg: golang.org/x/sync, desc: the core does no I/O and starts no goroutine}
+            - {pkg: github.com/redis, desc: the core does no I/O and starts no goroutine}
+            - {pkg: github.com/ClickHouse, desc: the core does no I/O and starts no goroutine}
+            - {pkg: github.com/ThreeDotsLabs, desc: the core does no I/O and starts no goroutine}
+        product:
+          list-mode: lax
+          files: ["!$test"]
+          deny:
+            - {pkg: log$, desc: use log/slog}
+            - {pkg: github.com/liverank/liverank/internal/teststores, desc: for tests only}
+    errcheck:
+      exclude-functions:
+        - (*database/sql.Tx).Rollback
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTimer|NewTicker)$
+          msg: the core is told the time
+        - pattern: ^time\.Local$
+          msg: the host's zone never matters
+        - pattern: ^(fmt\.Print(|f|ln)|print|println)$
+          msg: log with log/slog, or write to the writer that was passed in
+    gocritic:
+      disabled-checks: [ifElseChain, singleCaseSwitch]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo]
+        text: the core is told the time
+        path-except: ^(event|windows|antispam)/
+      - linters: [forbidigo]
+        path: (_test\.go$|^cmd/)
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,24 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+.PHONY: build demo test lint setup
+
+# Builds bin/liverank.
+build:
+	go build -ldflags '-X main.version=$(VERSION)' -o bin/liverank ./cmd/liverank
+
+# Runs liverank with a simulated audience. Flags: make demo ARGS='--listen 127.0.0.1:8081'
+demo: setup build
+	exec bin/liverank demo $(ARGS)
+
+# Runs every test against real stores. Flags for go test: make test ARGS=-race
+test: setup
+	go test $(ARGS) ./...
+
+lint:
+	@command -v golangci-lint >/dev/null || { echo 'golangci-lint 2 is not on PATH: docs/development.md says how to get it' >&2; exit 1; }
+	go vet ./...
+	golangci-lint run ./...
+
+# Gets Redis and ClickHouse, unless they are there.
+setup:
+	@scripts/setup

@@ -1,0 +1,3 @@
+package devstack
+
+var CanConfineReads = canConfineReads
