@@ -76,16 +76,20 @@ linters:
           deny:
             - pkg: github.com/liverank/liverank
               desc: see the table of rooms in docs/development.md
-        # The router, subscriber, leases and ledger know no stage.
+        # The router, subscriber, leases, ledger and action queue know no stage.
         pipeline:
           list-mode: lax
           files:
             - "${base-path}/pipeline/*.go"
             - "${base-path}/pipeline/ledger/**"
+            - "${base-path}/pipeline/actions/**"
+            - "${base-path}/pipeline/crew/**"
             - "!$test"
           allow:
             - github.com/liverank/liverank/event
             - github.com/liverank/liverank/pipeline/ledger
+            - github.com/liverank/liverank/pipeline/actions
+            - github.com/liverank/liverank/pipeline/crew
             - github.com/liverank/liverank/internal/redisx
             - github.com/liverank/liverank/internal/telemetry
           deny:
@@ -97,6 +101,8 @@ linters:
           files:
             - "${base-path}/pipeline/*/**"
             - "!${base-path}/pipeline/ledger/**"
+            - "!${base-path}/pipeline/actions/**"
+            - "!${base-path}/pipeline/crew/**"
             - "!$test"
           allow:
             - github.com/liverank/liverank/event
@@ -104,6 +110,8 @@ linters:
             - github.com/liverank/liverank/antispam
             - github.com/liverank/liverank/pipeline$
             - github.com/liverank/liverank/pipeline/ledger
+            - github.com/liverank/liverank/pipeline/actions
+            - github.com/liverank/liverank/pipeline/crew
             - github.com/liverank/liverank/sinks
             - github.com/liverank/liverank/internal/redisx
             - github.com/liverank/liverank/internal/telemetry
@@ -118,6 +126,7 @@ linters:
             - "${base-path}/internal/moderation/**"
             - "${base-path}/internal/audit/**"
             - "${base-path}/internal/importer/**"
+            - "${base-path}/internal/intake/**"
             - "!$test"
           allow:
             - github.com/liverank/liverank/event
@@ -145,6 +154,7 @@ linters:
             - github.com/liverank/liverank/internal/moderation
             - github.com/liverank/liverank/internal/audit
             - github.com/liverank/liverank/internal/importer
+            - github.com/liverank/liverank/internal/intake
           deny:
             - pkg: github.com/liverank/liverank
               desc: see the table of rooms in docs/development.md
