@@ -128,6 +128,7 @@ func seedRapid(t *testing.T, checks int) {
 }
 
 func TestSQLOperatorsAndNaiveModelAgree(t *testing.T) {
+	t.Parallel()
 	seedRapid(t, 60)
 	store := newStore(t)
 	// Each snapshot is a prefix of the events, so sparse and crowded boards share one database.
@@ -180,6 +181,7 @@ func TestSQLOperatorsAndNaiveModelAgree(t *testing.T) {
 }
 
 func TestSinceReadsTimesAsEventsDo(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	spellings := []string{
 		"0", "1", "-0", "-5", "+1799150400", "1799150400", "000000000000000000001799150400", "1799150400.5", "1799150400.", "1.7991504e9", "17991504E+5",
@@ -215,6 +217,7 @@ func TestSinceReadsTimesAsEventsDo(t *testing.T) {
 }
 
 func TestCreditsLeapOverEmptyYears(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	snap := archive(t, store, gift(1000, "", "amy", "", 1), gift(noon, "", "amy", "", 2), gift(noon+1, "", "amy", "", 3), gift(event.MaxTime, "", "amy", "", 7))
 	seconds := &windows.Window{Period: calendar.Period{Length: calendar.Second}}

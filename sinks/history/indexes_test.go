@@ -13,6 +13,7 @@ import (
 )
 
 func TestLookUpsDoNotScan(t *testing.T) {
+	t.Parallel()
 	const total, granule, middle = 200_000, 8192, 100_000
 	store := newStore(t)
 	w := openWriter(t, store, stream, "busy", event.ActionsLedger)

@@ -1,11 +1,15 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
 )
+
+// The driver reuses its buffers from one block of an insert to the next, and ClickHouse joins the blocks into one part.
+const blockRows = 4096
 
 // column is one column of the rows that wait for an insert.
 type column struct {
@@ -15,8 +19,9 @@ type column struct {
 
 type buffer interface {
 	rows() int
-	// drain hands the values to the driver and forgets them.
-	drain(to driver.BatchColumn) error
+	// appendTo hands the rows from first up to end to the driver.
+	appendTo(to driver.BatchColumn, first, end int) error
+	reset()
 }
 
 // scalars buffers a column whose slice type the driver takes whole. A DateTime64 takes Unix milliseconds.
@@ -25,10 +30,8 @@ type scalars[T any] []T
 func (s *scalars[T]) add(value T) { *s = append(*s, value) }
 func (s *scalars[T]) rows() int   { return len(*s) }
 
-func (s *scalars[T]) drain(to driver.BatchColumn) error {
-	err := to.Append([]T(*s))
-	s.reset()
-	return err
+func (s *scalars[T]) appendTo(to driver.BatchColumn, first, end int) error {
+	return to.Append([]T((*s)[first:end]))
 }
 
 func (s *scalars[T]) reset() {
@@ -45,41 +48,60 @@ type arrays[T any] struct {
 func (a *arrays[T]) endRow()   { a.ends = append(a.ends, len(a.items)) }
 func (a *arrays[T]) rows() int { return len(a.ends) }
 
-func (a *arrays[T]) drain(to driver.BatchColumn) error {
+func (a *arrays[T]) appendTo(to driver.BatchColumn, first, end int) error {
 	var empty any = []T{}
 	start := 0
-	for _, end := range a.ends {
+	if first > 0 {
+		start = a.ends[first-1]
+	}
+	for _, next := range a.ends[first:end] {
 		row := empty
-		if end > start {
-			row = []T(a.items[start:end])
+		if next > start {
+			row = []T(a.items[start:next])
 		}
 		if err := to.AppendRow(row); err != nil {
 			return err
 		}
-		start = end
+		start = next
 	}
-	a.items.reset()
-	a.ends = a.ends[:0]
 	return nil
 }
 
-// insert sends buffered columns as one block, if they have any rows, and empties them.
+func (a *arrays[T]) reset() {
+	a.items.reset()
+	a.ends = a.ends[:0]
+}
+
+// insert sends buffered columns, if they have any rows, and empties them. After an error they must not change.
 func (s *Store) insert(ctx context.Context, table string, columns []column) error {
-	if columns[0].rows() == 0 {
+	rows := columns[0].rows()
+	if rows == 0 {
 		return nil
 	}
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = c.name
 	}
-	return s.send(ctx, table, strings.Join(names, ", "), func(batch driver.Batch) error {
-		for i, c := range columns {
-			if err := c.drain(batch.Column(i)); err != nil {
+	err := s.send(ctx, table, strings.Join(names, ", "), func(batch driver.Batch) error {
+		for first := 0; first < rows; first += blockRows {
+			if err := cmp.Or(ctx.Err(), batch.Flush()); err != nil {
 				return err
+			}
+			for i, c := range columns {
+				if err := c.appendTo(batch.Column(i), first, min(first+blockRows, rows)); err != nil {
+					return err
+				}
 			}
 		}
 		return nil
 	})
+	if err != nil {
+		return err
+	}
+	for _, c := range columns {
+		c.reset()
+	}
+	return nil
 }
 
 func (s *Store) insertRuns(ctx context.Context, runs []run) error {
@@ -96,16 +118,27 @@ func (s *Store) insertRuns(ctx context.Context, runs []run) error {
 	})
 }
 
-// send inserts whatever fill appends.
+// send inserts whatever fill appends. If the context ends, fill may still be running when send returns,
+// because the driver does not watch the context while it flushes a block.
 func (s *Store) send(ctx context.Context, table, columns string, fill func(driver.Batch) error) error {
 	purpose := "insert into " + table
 	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+table+" ("+columns+")")
 	if err != nil {
 		return failure(ctx, purpose, err)
 	}
-	if err := fill(batch); err != nil {
-		_ = batch.Abort()
-		return failure(ctx, purpose, err)
+	done := make(chan error, 1)
+	go func() {
+		if err := fill(batch); err != nil {
+			_ = batch.Abort()
+			done <- err
+			return
+		}
+		done <- batch.Send()
+	}()
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		err = ctx.Err()
 	}
-	return failure(ctx, purpose, batch.Send())
+	return failure(ctx, purpose, err)
 }

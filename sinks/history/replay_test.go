@@ -23,6 +23,7 @@ func judged(t *testing.T, store *Store, snap Snapshot, name string, sinceByType 
 }
 
 func TestJudgedGivesOriginalVerdictsInEntryOrder(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	like := func(at int64) event.Event {
 		e := gift(at, "", "amy", "r1", 1)
@@ -45,6 +46,7 @@ func TestJudgedGivesOriginalVerdictsInEntryOrder(t *testing.T) {
 }
 
 func TestActionsComeInLedgerOrder(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	all := []event.Action{
 		{Kind: "lift", Subject: "user/zed", At: noon}, {Kind: "claim", Subject: "spring/amy", At: noon},
@@ -81,6 +83,7 @@ func TestActionsComeInLedgerOrder(t *testing.T) {
 }
 
 func TestAwkwardTextStaysText(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	texts := []string{
 		"it's", `"`, `\`, `a\`, `\'`, `\\n`, "a\tb", "a\nb", "a\r\n", "\x00", "a\x00b", `\N`, "NULL", "?", "$1", "@p0", "{x:y}", "{p0:String}",

@@ -36,6 +36,7 @@ func expectHistory(t *testing.T, store *Store, positions event.Positions, ids ..
 }
 
 func TestRowsOfAFailedAttemptNeverShow(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	expectHistory(t, store, event.Positions{})
 
@@ -64,6 +65,7 @@ func TestRowsOfAFailedAttemptNeverShow(t *testing.T) {
 }
 
 func TestSealShutsOutAPausedWriter(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	paused := openWriter(t, store, stream, event.ActionsLedger)
 	addGift(paused, 1, "a1")
@@ -85,6 +87,7 @@ func TestSealShutsOutAPausedWriter(t *testing.T) {
 
 // Two runs open at once, and the old writer's last commit falls between their readings of its cursor.
 func TestRacingRunsLeaveNoGap(t *testing.T) {
+	t.Parallel()
 	store, ctx, ledgers := newStore(t), t.Context(), []string{stream}
 	old := openWriter(t, store, stream)
 	addGift(old, 1, "a1")
@@ -108,6 +111,7 @@ func TestRacingRunsLeaveNoGap(t *testing.T) {
 }
 
 func TestARunThatPausedWhileOpeningTurnsNothingBack(t *testing.T) {
+	t.Parallel()
 	store, ctx := newStore(t), t.Context()
 	check(t, store.enterRuns(ctx, []string{stream}, []uint64{11}))
 	w := openWriter(t, store, stream)
@@ -121,6 +125,7 @@ func TestARunThatPausedWhileOpeningTurnsNothingBack(t *testing.T) {
 }
 
 func TestSnapshotsStayAndGoBack(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	var snaps []Snapshot
 	for i, id := range []string{"a", "b", "c"} {
@@ -144,6 +149,7 @@ func TestSnapshotsStayAndGoBack(t *testing.T) {
 }
 
 func TestAMisusedWriterCommitsNothing(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	check(t, openWriter(t, store, stream).Commit(t.Context(), at(2)))
 	for want, misuse := range map[string]func(*Writer) event.Positions{

@@ -16,6 +16,7 @@ import (
 )
 
 func TestWorkersThatStartAtOnceAgree(t *testing.T) {
+	t.Parallel()
 	url := teststores.ClickHouseURL(t)
 	if err := connect(t, url).Ping(t.Context()); !errors.Is(err, errNoDatabase) {
 		t.Fatalf("before any migration, Ping gave %v", err)
@@ -45,6 +46,7 @@ func TestWorkersThatStartAtOnceAgree(t *testing.T) {
 }
 
 func TestMigrationsRepeatAndRefuseANewerSchema(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	if id, err := store.Installation(t.Context()); id != "" || err != nil {
 		t.Errorf("a new database has the installation %q, %v", id, err)
@@ -61,6 +63,7 @@ func TestMigrationsRepeatAndRefuseANewerSchema(t *testing.T) {
 }
 
 func TestADroppedDatabaseIsCreatedAgain(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	archive(t, store, gift(noon, "g1", "amy", "r1", 5))
 	check(t, store.exec(t.Context(), "drop", nil, "DROP DATABASE "+store.options.Auth.Database))
@@ -69,6 +72,7 @@ func TestADroppedDatabaseIsCreatedAgain(t *testing.T) {
 }
 
 func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
+	t.Parallel()
 	for _, url := range []string{
 		"clickhouse://app:sec/ret@127.0.0.1:9000/db", "clickhouse://app:12/secret@127.0.0.1:9000/db", "clickhouse://app:12?secret@127.0.0.1:9000/db",
 		"clickhouse://app:12#secret@127.0.0.1:9000/db", "clickhouse://app:sec%ret@127.0.0.1", "app:secret@127.0.0.1",
@@ -81,6 +85,7 @@ func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
 }
 
 func TestAContextEndsAHungCall(t *testing.T) {
+	t.Parallel()
 	mute, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
 	defer func() { _ = mute.Close() }()
@@ -105,6 +110,7 @@ func TestAContextEndsAHungCall(t *testing.T) {
 }
 
 func TestClickHouseOutlivesCancelledQueries(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	var readers sync.WaitGroup
 	for range 4 {
@@ -123,6 +129,7 @@ func TestClickHouseOutlivesCancelledQueries(t *testing.T) {
 }
 
 func TestAReaderCanStopEarly(t *testing.T) {
+	t.Parallel()
 	store, enough := newStore(t), errors.New("enough")
 	for range 3 {
 		err := store.each(t.Context(), "count", nil, "SELECT number FROM numbers(1000000000000)", []any{new(uint64)}, func() error { return enough })

@@ -10,6 +10,7 @@ import (
 )
 
 func TestViewsShowVerdictsAsTheyStand(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	plain, partly, wholly, restored := gift(noon, "plain", "amy", "r1", 30), gift(noon+1, "partly", "amy", "r1", 100), gift(noon+2, "wholly", "amy", "r1", 7), gift(noon+3, "restored", "bob", "r1", 9)
 	plain.Worth, plain.Attrs = 20, []event.Field{{Name: "topic", Value: "cats"}}
@@ -49,6 +50,7 @@ func TestViewsShowVerdictsAsTheyStand(t *testing.T) {
 }
 
 func TestTheQueriesOfTheManual(t *testing.T) {
+	t.Parallel()
 	store := newStore(t)
 	const minute, hour, week = calendar.Minute, calendar.Hour, 7 * calendar.Day
 	late, refunded := gift(noon+59*minute, "late", "bob", "r2", 50), gift(noon+hour, "g3", "cat", "r1", 200)

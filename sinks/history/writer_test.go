@@ -10,6 +10,31 @@ import (
 	"github.com/liverank/liverank/event"
 )
 
+func TestALargeInsertKeepsItsRowsTogether(t *testing.T) {
+	t.Parallel()
+	store := newStore(t)
+	events := make([]event.Event, 2*blockRows+1)
+	for i := range events {
+		id := fmt.Sprint("g", i)
+		events[i] = gift(noon+int64(i), id, "amy", "r1", int64(i%3))
+		events[i].Attrs = []event.Field{{Name: "a", Value: id}, {Name: "b", Value: id}}[:i%3]
+	}
+	archive(t, store, events...)
+	expectRows(t, store, "SELECT uniqExact(id), uniqExact(_part) FROM event_rows WHERE attr_values = arrayWithConstant(value, id)",
+		fmt.Sprint(len(events), " | 1"))
+}
+
+func TestOneInsertMaySpanYears(t *testing.T) {
+	t.Parallel()
+	store := newStore(t)
+	var events []event.Event
+	for month := range 101 { // one more than ClickHouse allows by default
+		events = append(events, gift(time.UnixMilli(noon).AddDate(0, -month, 0).UnixMilli(), "", "amy", "r1", 1))
+	}
+	archive(t, store, events...)
+	expectRows(t, store, "SELECT sum(value) FROM counted", "101")
+}
+
 // BenchmarkWriter times one row. What is not this process's CPU is ClickHouse's work and its fsyncs.
 func BenchmarkWriter(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))
