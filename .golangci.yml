@@ -127,8 +127,12 @@ linters:
             - "${base-path}/internal/audit/**"
             - "${base-path}/internal/importer/**"
             - "${base-path}/internal/intake/**"
+            - "${base-path}/internal/progress/**"
             - "!$test"
           allow:
+            - github.com/liverank/liverank/internal/audit
+            - github.com/liverank/liverank/internal/config
+            - github.com/liverank/liverank/internal/progress
             - github.com/liverank/liverank/event
             - github.com/liverank/liverank/windows
             - github.com/liverank/liverank/antispam

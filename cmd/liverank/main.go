@@ -1,0 +1,83 @@
+// Liverank serves real-time leaderboards for live-streaming platforms. This package holds flags only, a file a command.
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/liverank/liverank/internal/devstack"
+	"github.com/liverank/liverank/internal/redisx"
+)
+
+// version is set by the Makefile.
+var version string
+
+type commands struct {
+	Run     runCommand     `cmd:"" group:"Serve" help:"Run the service. Several may run at once."`
+	Dev     devCommand     `cmd:"" group:"Serve" help:"Run the service on local stores."`
+	Demo    demoCommand    `cmd:"" group:"Serve" help:"Run the service on local stores, with a simulated audience."`
+	Init    initCommand    `cmd:"" group:"Configure" help:"Write the built-in configuration to a file."`
+	Top     topCommand     `cmd:"" group:"Read" help:"Print a board."`
+	Status  statusCommand  `cmd:"" group:"Operate" help:"Show every stage's lag, or wait until there is none."`
+	Rebuild rebuildCommand `cmd:"" group:"Operate" help:"Restore the boards in Redis from history."`
+
+	LogLevel  slog.Level       `env:"LIVERANK_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"One of debug, info, warn and error."`
+	LogFormat string           `env:"LIVERANK_LOG_FORMAT" default:"text" enum:"text,json" help:"One of text and json."`
+	Version   kong.VersionFlag `help:"Print the version."`
+}
+
+const description = `Real-time leaderboards for live-streaming platforms.
+
+Examples:
+
+	liverank demo
+	liverank top income
+	liverank run --config boards.yaml`
+
+func main() {
+	devstack.ServeIfChild()
+
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+
+	var cli commands
+	parser := kong.Must(&cli, kong.Name("liverank"), kong.Description(description), kong.ShortUsageOnError(),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.Vars{"version": "liverank " + buildVersion()},
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	parser.FatalIfErrorf(err)
+
+	cli.setUpLog()
+	if err := command.Run(); err != nil {
+		fmt.Fprintln(os.Stderr, "liverank:", err)
+		os.Exit(1)
+	}
+}
+
+func (c *commands) setUpLog() {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(os.Stderr, options)
+	if c.LogFormat == "json" {
+		handler = slog.NewJSONHandler(os.Stderr, options)
+	}
+	slog.SetDefault(slog.New(handler))
+	redisx.LogTo(slog.Default())
+}
+
+func buildVersion() string {
+	if info, found := debug.ReadBuildInfo(); version == "" && found {
+		return info.Main.Version
+	}
+	return version
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/liverank/liverank/internal/app"
+	"github.com/liverank/liverank/internal/devstack"
+)
+
+const (
+	defaultRedisURL      = "redis://127.0.0.1:6379"
+	defaultClickHouseURL = "clickhouse://127.0.0.1:9000/liverank"
+)
+
+// urlFlags have no kong defaults, so that a command can tell whether it was told where to look.
+type urlFlags struct {
+	RedisURL      string `name:"redis-url" env:"LIVERANK_REDIS_URL" placeholder:"URL" help:"Default: redis://127.0.0.1:6379. Also rediss://, any node of a Cluster, or redis-sentinel://host:port,host:port/name."`
+	ClickHouseURL string `name:"clickhouse-url" env:"LIVERANK_CLICKHOUSE_URL" placeholder:"URL" help:"Default: clickhouse://127.0.0.1:9000/liverank."`
+}
+
+func (f urlFlags) urls() (redisURL, clickhouseURL string) {
+	return cmp.Or(f.RedisURL, defaultRedisURL), cmp.Or(f.ClickHouseURL, defaultClickHouseURL)
+}
+
+// storeFlags are those of the commands that work on the stores of a service.
+type storeFlags struct {
+	Config string `env:"LIVERANK_CONFIG" placeholder:"FILE" help:"Used only if Redis names no configuration in force. Default: liverank.yaml, else the built-in one."`
+	urlFlags
+}
+
+// open connects to the stores that were named, else to those of a running dev or demo, else to the default ones.
+func (f storeFlags) open(ctx context.Context) (*app.Stores, error) {
+	if f.urlFlags == (urlFlags{}) {
+		if local, running := devstack.Running(); running {
+			f.urlFlags, f.Config = urlFlags{local.RedisURL, local.ClickHouseURL}, cmp.Or(f.Config, local.Config)
+		}
+	}
+	redisURL, clickhouseURL := f.urls()
+	return app.Open(ctx, redisURL, clickhouseURL, f.Config)
+}

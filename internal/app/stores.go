@@ -1,0 +1,124 @@
+// Package app wires stores, stages and routes together, for the commands and for tests. It has no rules of its own.
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/audit"
+	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/internal/progress"
+	"github.com/liverank/liverank/internal/ranking"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/sinks/boards"
+	"github.com/liverank/liverank/sinks/history"
+)
+
+// firstContact is how long a command waits to hear from Redis before it goes on with history alone.
+const firstContact = 2 * time.Second
+
+// Connections is both stores, before any configuration is chosen.
+type Connections struct {
+	Redis   *redisx.Client
+	History *history.Store
+	Bell    *crew.Bell
+
+	installation *installation
+}
+
+// Connect makes the clients. It does no I/O.
+func Connect(redisURL, clickhouseURL string) (*Connections, error) {
+	client, err := redisx.Open(redisURL)
+	if err != nil {
+		return nil, err
+	}
+	store, err := history.Connect(clickhouseURL)
+	if err != nil {
+		return nil, errors.Join(err, client.Close())
+	}
+	return connected(client, store), nil
+}
+
+func connected(client *redisx.Client, store *history.Store) *Connections {
+	return &Connections{Redis: client, History: store, Bell: crew.NewBell(client), installation: newInstallation(client, store)}
+}
+
+// discover returns the connections to use now that Redis has said what it is.
+func (c *Connections) discover(ctx context.Context) (*Connections, error) {
+	ctx, cancel := context.WithTimeout(ctx, firstContact)
+	defer cancel()
+	client, err := c.Redis.Discover(ctx)
+	if err != nil || client == c.Redis {
+		return c, err
+	}
+	_ = c.Redis.Close()
+	return connected(client, c.History), nil
+}
+
+// Close closes both stores.
+func (c *Connections) Close() error { return errors.Join(c.Redis.Close(), c.History.Close()) }
+
+// Stores is both stores under one configuration.
+type Stores struct {
+	*Connections
+	Config  *config.Config
+	Boards  *boards.Store
+	Auditor *audit.Auditor
+	Watcher *progress.Watcher
+}
+
+// With returns the stores under a configuration.
+func (c *Connections) With(cfg *config.Config) *Stores {
+	store := boards.New(c.Redis, cfg.Boards, cfg.Streams)
+	auditor := &audit.Auditor{
+		Store: store, History: c.History, Boards: cfg.Boards, Streams: cfg.Streams,
+		Ledgers: ledger.Scored(c.Redis, cfg.Streams), Bell: c.Bell, Prepare: c.installation.Prepare,
+	}
+	return &Stores{Connections: c, Config: cfg, Boards: store, Auditor: auditor, Watcher: &progress.Watcher{Redis: c.Redis, Auditor: auditor}}
+}
+
+// Open connects a command to the stores, under the configuration that the workers run.
+// If Redis is away or names none, the file at configPath serves.
+func Open(ctx context.Context, redisURL, clickhouseURL, configPath string) (*Stores, error) {
+	c, err := Connect(redisURL, clickhouseURL)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		force crew.Configuration
+		cfg   *config.Config
+	)
+	if c, err = c.discover(ctx); err == nil {
+		force, err = crew.InForce(ctx, c.Redis)
+	}
+	if err == nil {
+		cfg, err = parseInForce(force)
+	} else {
+		cfg, _, err = config.Load(configPath)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c.With(cfg), nil
+}
+
+func parseInForce(force crew.Configuration) (*config.Config, error) {
+	cfg, err := config.Parse("the configuration in force", force.Text)
+	if err != nil {
+		return nil, fmt.Errorf("the workers run a configuration that this liverank cannot read, perhaps because it is older: %w", err)
+	}
+	return cfg, nil
+}
+
+// Reader reads the boards.
+func (s *Stores) Reader() *ranking.Reader { return ranking.New(s.Config, s.Boards, s.History) }
+
+// AcceptHistoryLoss lets the service go on with a ClickHouse that lacks what this Redis was used with.
+func (s *Stores) AcceptHistoryLoss(ctx context.Context) error {
+	return s.installation.acceptLoss(ctx, ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger))
+}

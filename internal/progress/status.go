@@ -1,0 +1,94 @@
+package progress
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/pipeline/archive"
+	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/pipeline/judge"
+	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/pipeline/score"
+	"github.com/liverank/liverank/sinks/boards"
+)
+
+// Status is the pipeline at about one moment.
+type Status struct {
+	Lags     []Lag            `json:"lags"`
+	Lost     map[string]int64 `json:"lost"` // by stream: entries that someone removed before they were read
+	Workers  []crew.Worker    `json:"workers"`
+	Building []string         `json:"building"` // boards that are being built from history, or wait to be
+}
+
+// Lag is how far one stage is behind in one stream or ledger.
+type Lag struct {
+	Stage  string `json:"stage"`
+	Stream string `json:"stream"`
+	// Entries are the stream's for the judge. For later stages they are the ledger's, each of which is a batch.
+	Entries int64 `json:"entries"`
+	// Seconds is the age of the stage's clock: all that arrived earlier than that is done.
+	// It is zero for a ledger that has no clock, and for a stage that has not begun.
+	Seconds float64 `json:"seconds"`
+}
+
+// Status reads every stage's lag.
+func (w *Watcher) Status(ctx context.Context) (*Status, error) {
+	workers, now, err := crew.Workers(ctx, w.Redis)
+	if err != nil {
+		return nil, err
+	}
+	status := &Status{
+		Lost: map[string]int64{}, Building: []string{},
+		Workers: slices.DeleteFunc(workers, func(worker crew.Worker) bool { return !worker.Alive(now) }),
+	}
+	catalog, err := w.Store.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	byBoard, err := w.Store.LiveShards(ctx, catalog, w.Kept())
+	if err != nil {
+		return nil, err
+	}
+	for _, board := range w.Kept() {
+		if _, building := catalog.Building[board.Name]; building || byBoard[board] == nil {
+			status.Building = append(status.Building, board.Name)
+		}
+		if board.Deadline() < now { // a finished campaign's cursor is moved seldom
+			delete(byBoard, board)
+		}
+	}
+	scored := boards.Earliest(slices.Concat(slices.Collect(maps.Values(byBoard))...))
+
+	for _, l := range ledger.NewSet(w.Redis, w.Streams, event.CorrectionsLedger, event.ActionsLedger) {
+		head, err := l.Head(ctx)
+		if err != nil {
+			return nil, err
+		}
+		behind := func(stage string, p event.Position) {
+			status.Lags = append(status.Lags, lag(stage, l.Name, int64(head.Position.Seq)-int64(p.Seq), p, now))
+		}
+		if slices.Contains(w.Streams, l.Name) {
+			probe, err := ledger.NewInput(w.Redis, l.Name).Probe(ctx)
+			if err != nil {
+				return nil, err
+			}
+			status.Lags = append(status.Lags, lag(judge.Name, l.Name, head.Count.Waiting(probe), head.Position, now))
+			status.Lost[l.Name] = head.Count.Lost
+		}
+		if l.Name != event.ActionsLedger && len(byBoard) > 0 {
+			behind(score.Name, scored[l.Name])
+		}
+		behind(archive.Name, head.Marks[ledger.Archived])
+	}
+	return status, nil
+}
+
+func lag(stage, stream string, entries int64, p event.Position, now int64) Lag {
+	l := Lag{Stage: stage, Stream: stream, Entries: max(0, entries)}
+	if p.Clock > 0 {
+		l.Seconds = float64(max(0, now-p.Clock)) / 1000
+	}
+	return l
+}

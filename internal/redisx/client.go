@@ -1,0 +1,109 @@
+// Package redisx connects to Redis in any topology, and gives every writer its one way to write:
+// a program of commands that runs only if the writer has seen the write before it.
+package redisx
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+// Control begins the keys that the whole installation shares. They are in one hash slot.
+const Control = "liverank:{control}:"
+
+const (
+	dialTimeout  = 2 * time.Second
+	replyTimeout = 5 * time.Second
+	// Every ledger has a few readers that block, and the pool opens connections only as they are needed.
+	blockingPoolSize = 2048
+)
+
+// Client is a connection pool for commands that answer at once, beside one for reads that block.
+type Client struct {
+	redis.UniversalClient
+	Blocking redis.UniversalClient
+
+	options *redis.UniversalOptions
+}
+
+// Open makes a client for a redis://, rediss://, redis-sentinel:// or rediss-sentinel:// URL, without
+// connecting. Until Discover says otherwise it takes a node of a Cluster for a lone server.
+func Open(url string) (*Client, error) {
+	options, err := parseURL(url)
+	if err != nil {
+		return nil, err
+	}
+	options.Protocol = 2
+	options.ContextTimeoutEnabled = true
+	options.DisableIdentity = true
+	options.DialerRetries = 1
+	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = dialTimeout, replyTimeout, replyTimeout
+	return newClient(options), nil
+}
+
+func newClient(options *redis.UniversalOptions) *Client {
+	blocking := *options
+	blocking.PoolSize = blockingPoolSize
+	return &Client{UniversalClient: redis.NewUniversalClient(options), Blocking: redis.NewUniversalClient(&blocking), options: options}
+}
+
+// Discover asks the server what it is, and returns the client to use: c itself, or a new one for a Cluster.
+func (c *Client) Discover(ctx context.Context) (*Client, error) {
+	if c.options.IsClusterMode {
+		return c, nil
+	}
+	info := c.InfoMap(ctx, "cluster")
+	if err := info.Err(); err != nil {
+		return nil, fmt.Errorf("reaching Redis at %s: %w", c.Address(), err)
+	}
+	if info.Item("Cluster", "cluster_enabled") != "1" {
+		return c, nil
+	}
+	options := *c.options
+	options.IsClusterMode = true
+	return newClient(&options), nil
+}
+
+// Address names the server for messages. It holds no secret.
+func (c *Client) Address() string { return strings.Join(c.options.Addrs, ",") }
+
+// Close closes both pools.
+func (c *Client) Close() error { return errors.Join(c.UniversalClient.Close(), c.Blocking.Close()) }
+
+// EachMaster calls visit for every server that holds keys; in a Cluster, all at once.
+func (c *Client) EachMaster(ctx context.Context, visit func(context.Context, *redis.Client) error) error {
+	switch client := c.UniversalClient.(type) {
+	case *redis.ClusterClient:
+		return client.ForEachMaster(ctx, visit)
+	case *redis.Client:
+		return visit(ctx, client)
+	default:
+		return fmt.Errorf("unknown kind of Redis client %T", client)
+	}
+}
+
+// Tagged returns a prefix for keys that share the hash slot of key.
+func Tagged(key string) string {
+	if _, rest, open := strings.Cut(key, "{"); open && strings.Index(rest, "}") > 0 {
+		return key
+	}
+	return "{" + key + "}"
+}
+
+// IsFull reports whether err is Redis refusing a write for want of memory.
+func IsFull(err error) bool { return redis.HasErrorPrefix(err, "OOM") }
+
+// LogTo sends go-redis's own messages, one for every failed dial, to the debug log.
+// Stages report a store that is away themselves, once.
+func LogTo(log *slog.Logger) { redis.SetLogger(debugLog{log}) }
+
+type debugLog struct{ log *slog.Logger }
+
+func (d debugLog) Printf(ctx context.Context, format string, values ...any) {
+	d.log.DebugContext(ctx, "go-redis", "message", fmt.Sprintf(format, values...))
+}

@@ -1,0 +1,113 @@
+// Package actions is the ledger of what people and apps decided: bans, reviews and claims.
+//
+// Any process may append, each entry is one action, and an append succeeds only on the head that it was
+// decided on. So a decision that looks at history and at the entries after it is made exactly once.
+// The ledger's memory is the bans in force, so that judges can start while history is away.
+package actions
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/pipeline/ledger"
+)
+
+// Log is the ledger of actions.
+type Log struct {
+	*ledger.Ledger
+	client *redisx.Client
+	turn   chan struct{} // appends from one process take turns, or they would only overtake each other
+}
+
+// New names the ledger of actions.
+func New(client *redisx.Client) *Log {
+	return &Log{Ledger: ledger.New(client, event.ActionsLedger), client: client, turn: make(chan struct{}, 1)}
+}
+
+// Decode reads an entry of the ledger. It returns nil for the empty one with which a ledger starts.
+func Decode(entry *ledger.Entry) (*event.Action, error) {
+	if entry.Body == "" {
+		return nil, nil //nolint:nilnil // no action is not a failure
+	}
+	var action event.Action
+	if err := json.Unmarshal([]byte(entry.Body), &action); err != nil {
+		return nil, fmt.Errorf("action %d is damaged: %w", entry.Position.Seq, err)
+	}
+	return &action, nil
+}
+
+// Since calls visit for each action after p, and returns the position that it reached.
+func (l *Log) Since(ctx context.Context, p event.Position, visit func(*event.Action) error) (event.Position, error) {
+	return l.Scan(ctx, p, decoding(visit))
+}
+
+func decoding(visit func(*event.Action) error) func(*ledger.Entry) error {
+	return func(entry *ledger.Entry) error {
+		action, err := Decode(entry)
+		if action == nil {
+			return err
+		}
+		return visit(action)
+	}
+}
+
+// Append appends the action that decide returns, and returns the ledger's position after it.
+//
+// The caller knows the actions up to known, usually from history, and decide is given all those after it.
+// If another action comes first, decide is called again with that one too; after a lost reply that may be
+// the caller's own. If decide returns nil, nothing is appended and the position is that of the last action seen.
+func (l *Log) Append(ctx context.Context, known event.Position, decide func(later []event.Action) (*event.Action, error)) (event.Position, error) {
+	select {
+	case l.turn <- struct{}{}:
+		defer func() { <-l.turn }()
+	case <-ctx.Done():
+		return known, ctx.Err()
+	}
+	var later []event.Action
+	for {
+		head, err := l.Head(ctx)
+		if err == nil && !head.Sound() {
+			err = fmt.Errorf("%s: %w", l.Name, ledger.ErrMissing)
+		}
+		if err == nil {
+			known, err = l.Since(ctx, known, func(a *event.Action) error { later = append(later, *a); return nil })
+		}
+		if err != nil {
+			return known, err
+		}
+		if known != head.Position {
+			err = l.Check(ctx, known)
+		} else if err = l.commit(ctx, head, later, decide, &known); !errors.Is(err, redisx.ErrOvertaken) {
+			return known, err
+		}
+		if err != nil && !errors.Is(err, redisx.ErrOvertaken) {
+			return known, err
+		}
+		time.Sleep(rand.N(2 * time.Millisecond))
+	}
+}
+
+func (l *Log) commit(ctx context.Context, head ledger.Head, later []event.Action, decide func([]event.Action) (*event.Action, error), reached *event.Position) error {
+	action, err := decide(later)
+	if err != nil || action == nil {
+		return err
+	}
+	body, err := json.Marshal(action)
+	if err != nil {
+		return err
+	}
+	w := l.Continue(head)
+	state := w.State
+	state.At = action.At
+	if err := w.Send(ctx, w.Prepare(ledger.Commit{State: state, Body: body, Memory: func(p *redisx.Program) { l.remember(p, action) }})); err != nil {
+		return err
+	}
+	*reached = w.State.Position
+	return nil
+}

@@ -1,0 +1,85 @@
+// Package crew lets workers share the pipeline's leases, and agree on one configuration, with no coordinator.
+//
+// Each worker beats once a second, listing the leases that it claims. All deal the leases out in the same way,
+// and a worker takes up one of its share once a beat shows that nobody else claims it. Leases only save work:
+// every write is guarded, so a worker that wrongly believes it holds one can do no harm.
+package crew
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/liverank/liverank/internal/redisx"
+)
+
+const (
+	workersKey = redisx.Control + "workers"
+
+	beatEvery = time.Second
+	// Lifetime is how long after its last beat a worker counts as alive.
+	Lifetime = 4 * time.Second
+)
+
+// Worker is what a process says of itself in each beat.
+type Worker struct {
+	ID          string   `json:"id"`
+	Name        string   `json:"name"`         // host and process, for people
+	StartedWith string   `json:"started_with"` // the configuration in its own file
+	Running     string   `json:"running"`      // the one that its stages run, or "" while they do not
+	Offers      int      `json:"offers"`       // how many leases it is able to hold
+	Claims      []string `json:"claims"`
+
+	Beat int64 `json:"-"` // Redis's time
+}
+
+// Alive reports whether the worker has beaten lately.
+func (w Worker) Alive(now int64) bool { return now-w.Beat <= Lifetime.Milliseconds() }
+
+// Workers lists the workers by id, and returns Redis's time. A dead one stays listed until another beats.
+func Workers(ctx context.Context, client *redisx.Client) (workers []Worker, now int64, err error) {
+	// A script, so that in a Cluster the time is that of the node which stamped the beats.
+	const script = "#!lua flags=no-writes\nlocal t = redis.call('TIME')\n" +
+		"return {t[1] * 1000 + math.floor(t[2] / 1000), redis.call('HVALS', KEYS[1])}"
+	reply, err := client.EvalRO(ctx, script, []string{workersKey}).Slice()
+	if err != nil {
+		return nil, 0, fmt.Errorf("listing workers: %w", err)
+	}
+	now, _ = reply[0].(int64)
+	workers, err = parseWorkers(reply[1])
+	return workers, now, err
+}
+
+func parseWorkers(reply any) ([]Worker, error) {
+	records, _ := reply.([]any)
+	workers := make([]Worker, len(records))
+	for i, record := range records {
+		text, _ := record.(string)
+		beat, fields, _ := strings.Cut(text, " ")
+		err := json.Unmarshal([]byte(fields), &workers[i])
+		if err == nil {
+			workers[i].Beat, err = strconv.ParseInt(beat, 10, 64)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s is damaged: %w", workersKey, err)
+		}
+	}
+	slices.SortFunc(workers, func(a, b Worker) int { return strings.Compare(a.ID, b.ID) })
+	return workers, nil
+}
+
+// deal returns the leases that fall to one worker. Sorted leases go round the workers in turn,
+// which spreads each stage's leases evenly, and the whole too.
+func deal(leases []string, workers []Worker, id, configuration string) []string {
+	able := slices.DeleteFunc(slices.Clone(workers), func(w Worker) bool { return w.Running != configuration || w.Offers == 0 })
+	turn := slices.IndexFunc(able, func(w Worker) bool { return w.ID == id })
+	var share []string
+	for i := turn; turn >= 0 && i < len(leases); i += len(able) {
+		share = append(share, leases[i])
+	}
+	return share
+}

@@ -1,0 +1,173 @@
+// Package judge is the stage that gives each entry of an input stream its verdict, once.
+//
+// A batch's verdicts, what the antispam memory gained from it and the new position are one commit,
+// so whoever opens the ledger next decides exactly as this session would have.
+package judge
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/liverank/liverank/antispam"
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/pipeline"
+	"github.com/liverank/liverank/pipeline/actions"
+	"github.com/liverank/liverank/pipeline/ledger"
+)
+
+// Name is the stage's name.
+const Name = "judge"
+
+// clockSlack keeps expired memory a little longer, in case Redis's clock steps back, as it may in a failover.
+const clockSlack = int64(time.Minute / time.Millisecond)
+
+// Options is what the stage needs.
+type Options struct {
+	Redis   *redisx.Client
+	History History
+	Streams []string
+	Zone    *time.Location
+	Rules   antispam.Rules
+	Log     *slog.Logger
+}
+
+// Stage judges each stream under a lease of its own.
+func Stage(o Options) pipeline.Stage {
+	return pipeline.Stage{Name: Name, Leases: o.Streams, Apart: true, Open: func(ctx context.Context, held []string) (pipeline.Session, error) {
+		return open(ctx, o, held[0])
+	}}
+}
+
+type session struct {
+	log      *slog.Logger
+	arrivals <-chan ledger.Arrivals
+	decoder  *event.Decoder
+	bans     *banList
+	judge    *antispam.Judge
+	writer   *ledger.Writer
+	notes    *ledger.Notes
+	batch    ledger.Batch
+}
+
+func open(ctx context.Context, o Options, stream string) (*session, error) {
+	s := &session{log: o.Log.With("stream", stream), decoder: event.NewDecoder(o.Zone)}
+	var err error
+	if s.writer, err = OpenLedger(ctx, ledger.New(o.Redis, stream), o.History, o.Rules, s.log); err != nil {
+		return nil, classify(err)
+	}
+	if s.bans, err = loadBans(ctx, actions.New(o.Redis)); err != nil {
+		return nil, classify(err)
+	}
+	s.judge = antispam.NewJudge(o.Rules, s.bans.Bans)
+	if s.notes, err = s.writer.Notes(ctx, s.judge.Recall); err != nil {
+		return nil, err
+	}
+	s.arrivals = ledger.NewInput(o.Redis, stream).Watch(ctx, s.writer.State.Position.Entry)
+	return s, nil
+}
+
+func classify(err error) error {
+	switch {
+	case errors.Is(err, ledger.ErrHistoryBehind):
+		return pipeline.Mark(err, pipeline.ErrFatal)
+	case ledger.OffChain(err), errors.Is(err, redisx.ErrOvertaken):
+		return pipeline.Mark(err, pipeline.ErrWaiting)
+	default:
+		return err
+	}
+}
+
+func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
+	var arrivals ledger.Arrivals
+	select {
+	case arrivals = <-s.arrivals:
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if arrivals.Err != nil {
+		return nil, arrivals.Err
+	}
+	// A batch is judged once. Sending it again is safe, and far cheaper than loading the memory again.
+	var commit *redisx.Write
+	return func(ctx context.Context) (err error) {
+		if commit == nil {
+			if err = s.bans.refresh(ctx); err != nil {
+				return repeatable(err)
+			}
+			if commit, err = s.decide(&arrivals); err != nil {
+				return err
+			}
+		}
+		return repeatable(s.writer.Send(ctx, commit))
+	}, nil
+}
+
+func repeatable(err error) error {
+	if ledger.OffChain(err) || errors.Is(err, redisx.ErrOvertaken) {
+		return classify(err)
+	}
+	return pipeline.Mark(err, pipeline.ErrRepeatable)
+}
+
+func (s *session) decide(arrivals *ledger.Arrivals) (*redisx.Write, error) {
+	var (
+		e            event.Event
+		read, probed int64
+	)
+	state, probe := s.writer.State, arrivals.Probe
+	if state.Count.Unsure && state.Position.Entry == (event.EntryID{}) {
+		state.Count.Begin(probe)
+	}
+	s.batch.Reset()
+	err := arrivals.Each(func(id event.EntryID, fields []event.Field) {
+		s.decoder.Decode(&e, s.writer.Name, id, fields)
+		s.judge.Judge(&e)
+		s.batch.Add(&e)
+		if read++; id.Compare(probe.Last) <= 0 {
+			probed++
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+
+	if read > 0 {
+		arrival := min(e.Arrival(), probe.Now)
+		state.Position.Entry, state.Position.Clock = e.Entry, max(state.Position.Clock, arrival)
+		state.Horizon = arrival - clockSlack
+	} else if state.At > 0 {
+		// Idle time passes for the memory too, but from the last arrival: a replay of old entries may only have paused.
+		state.Horizon = min(state.Horizon+probe.Now-state.At, probe.Now-clockSlack)
+	}
+	if arrivals.Drained {
+		state.Position.Clock = max(state.Position.Clock, probe.Now)
+		if probe.Last.Compare(state.Position.Entry) > 0 {
+			state.Position.Entry = probe.Last // the entries up to it were deleted
+		}
+	}
+	state.At = probe.Now
+	s.report(state.Count.Advance(probe, read, probed, arrivals.Drained))
+
+	s.judge.Forget(state.Horizon)
+	newSecond := state.At/1000 != s.writer.State.At/1000
+	return s.writer.Prepare(ledger.Commit{State: state, Body: s.batch.Body(), Behind: !arrivals.Drained, Memory: func(p *redisx.Program) {
+		for _, note := range s.judge.TakeNotes() {
+			s.notes.Add(p, note.Expires, note.Data)
+		}
+		if newSecond || !arrivals.Drained {
+			s.notes.Forget(p, state.Horizon)
+		}
+	}}), nil
+}
+
+func (s *session) report(lost int64, recreated bool) {
+	if recreated {
+		s.log.Warn("someone else deleted the stream; any entries not yet read went with it")
+	}
+	if lost > 0 {
+		s.log.Error("someone else removed entries from the stream before they were read", "lost", lost)
+	}
+}

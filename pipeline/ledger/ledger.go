@@ -1,0 +1,190 @@
+// Package ledger owns the keys of input streams and of their ledgers, the ledger's codec, and the one commit point.
+//
+// A ledger is a Redis stream of numbered entries that never change. Each has a random tag and names its
+// predecessor's, so a position is either on the chain or known not to be. Its head, a hash in the same slot,
+// guards it: an entry, the writer's memory and the head's position are written together or not at all.
+package ledger
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+)
+
+// Why a position is not on a ledger's chain.
+var (
+	ErrMissing = errors.New("the ledger is not in Redis yet")
+	ErrForked  = errors.New("the ledger has lost entries that were already read")
+	ErrTrimmed = errors.New("the ledger no longer has the entries that come next")
+)
+
+// Archived is the mark of what history holds.
+const Archived = "archive"
+
+const markField = "mark:"
+
+// Ledger is one ledger in Redis.
+type Ledger struct {
+	Name   string
+	client *redisx.Client
+	key    string
+}
+
+// New names the ledger of an input stream, or one of event's own ledgers.
+func New(client *redisx.Client, name string) *Ledger {
+	return &Ledger{Name: name, client: client, key: redisx.Tagged(name) + ":ledger"}
+}
+
+// MemoryKey is where the ledger's writer keeps what it must remember. It is emptied when the ledger starts again.
+func (l *Ledger) MemoryKey() string { return l.key + ":memory" }
+
+func (l *Ledger) headKey() string { return l.key + ":head" }
+
+// State is what a commit saves beside its entry.
+type State struct {
+	Position event.Position `json:"position"`
+	At       int64          `json:"at"`      // Redis's time at the commit
+	Horizon  int64          `json:"horizon"` // the writer's memory may forget what expires by this time
+	Count    Count          `json:"count"`
+}
+
+// Head is a ledger's last commit, and how far its readers have come.
+type Head struct {
+	State
+	Exists bool
+	Marks  map[string]event.Position
+
+	// Doubted is set by a reader that found history off the chain. The writer must look before it goes on.
+	Doubted bool
+	// Forgotten says that the writer must restore its memory before it goes on, and that the memory may be half written.
+	Forgotten bool
+	guard     *redisx.Guard
+}
+
+// Sound reports whether the ledger can be appended to without being opened first.
+func (h *Head) Sound() bool { return h.Exists && !h.Doubted && !h.Forgotten }
+
+// Head reads the ledger's head.
+func (l *Ledger) Head(ctx context.Context) (Head, error) {
+	fields, err := l.client.HGetAll(ctx, l.headKey()).Result()
+	if err != nil {
+		return Head{}, fmt.Errorf("reading the ledger of %s: %w", l.Name, err)
+	}
+	head := Head{
+		Marks: map[string]event.Position{}, Doubted: fields["doubted"] != "", Forgotten: fields["forgotten"] != "",
+		guard: redisx.GuardOf(l.headKey(), fields),
+	}
+	for name, value := range fields {
+		if reader, isMark := strings.CutPrefix(name, markField); isMark {
+			var mark event.Position
+			err = json.Unmarshal([]byte(value), &mark)
+			head.Marks[reader] = mark
+		} else if name == "state" {
+			head.Exists, err = true, json.Unmarshal([]byte(value), &head.State)
+		}
+		if err != nil {
+			return Head{}, fmt.Errorf("%s has a damaged field %s: %w", l.headKey(), name, err)
+		}
+	}
+	return head, nil
+}
+
+//go:embed annotate.lua
+var annotateSource string
+var annotate = redis.NewScript(annotateSource)
+
+// Mark notes how far a reader has come, for trimming and for those who wait. It may be lost in a failover.
+func (l *Ledger) Mark(ctx context.Context, reader string, p event.Position) error {
+	text, err := json.Marshal(p)
+	if err != nil {
+		return err
+	}
+	return annotate.Run(ctx, l.client, []string{l.headKey()}, markField+reader, text, 0).Err()
+}
+
+// Doubt makes the writer's next commit fail, so that it compares the ledger with history again.
+func (l *Ledger) Doubt(ctx context.Context) error {
+	return annotate.Run(ctx, l.client, []string{l.headKey()}, "doubted", 1, 1).Err()
+}
+
+// Forget makes the writer's next commit fail, so that it restores its memory from history and the ledger.
+func (l *Ledger) Forget(ctx context.Context) error {
+	return annotate.Run(ctx, l.client, []string{l.headKey()}, "forgotten", 1, 1).Err()
+}
+
+//go:embed successor.lua
+var successorSource string
+var successorScript = redis.NewScript(successorSource)
+
+// successor returns the header of the first entry after seq; if there is none, one that would follow the head.
+func (l *Ledger) successor(ctx context.Context, seq uint64) (Entry, error) {
+	reply, err := successorScript.RunRO(ctx, l.client, []string{l.headKey(), l.key}, entryID(seq+1)).StringSlice()
+	switch {
+	case err != nil:
+		return Entry{}, fmt.Errorf("reading the ledger of %s: %w", l.Name, err)
+	case len(reply) == 0:
+		return Entry{}, fmt.Errorf("%s: %w", l.Name, ErrMissing)
+	case len(reply) == 2:
+		return decodeEntry(l.Name, reply[0], reply[1], "")
+	}
+	var state State
+	if err := json.Unmarshal([]byte(reply[0]), &state); err != nil {
+		return Entry{}, fmt.Errorf("%s is damaged: %w", l.headKey(), err)
+	}
+	return Entry{Ledger: l.Name, Position: event.Position{Seq: state.Position.Seq + 1}, previous: state.Position.Tag}, nil
+}
+
+// Check returns nil if the ledger goes on from p, else ErrMissing, ErrForked, ErrTrimmed or Redis's error.
+func (l *Ledger) Check(ctx context.Context, p event.Position) error {
+	next, err := l.successor(ctx, p.Seq)
+	if err != nil {
+		return err
+	}
+	return next.follows(p)
+}
+
+// Oldest is the earliest position that the ledger still goes on from. Its clock and stream entry are not known.
+func (l *Ledger) Oldest(ctx context.Context) (event.Position, error) {
+	first, err := l.successor(ctx, 0)
+	if err != nil {
+		return event.Position{}, err
+	}
+	return event.Position{Seq: first.Position.Seq - 1, Tag: first.previous}, nil
+}
+
+// OffChain reports whether err is one of Check's answers, as opposed to a failure to ask.
+func OffChain(err error) bool {
+	return errors.Is(err, ErrMissing) || errors.Is(err, ErrForked) || errors.Is(err, ErrTrimmed)
+}
+
+// Trim drops the entries before p's.
+func (l *Ledger) Trim(ctx context.Context, p event.Position) error {
+	if err := l.Check(ctx, p); err != nil {
+		return err
+	}
+	return trimBefore(ctx, l.client, l.key, entryID(p.Seq))
+}
+
+// trimBefore trims in bounded steps, as one exact XTRIM of a long stream would stall Redis.
+func trimBefore(ctx context.Context, client *redisx.Client, key, id string) error {
+	for {
+		removed, err := client.XTrimMinIDApprox(ctx, key, id, 0).Result()
+		if err == nil && removed == 0 {
+			return client.XTrimMinID(ctx, key, id).Err()
+		}
+		if err != nil {
+			return fmt.Errorf("trimming %s: %w", key, err)
+		}
+	}
+}
+
+func entryID(seq uint64) string { return strconv.FormatUint(seq, 10) + "-0" }

@@ -1,0 +1,80 @@
+package ledger
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/liverank/liverank/internal/redisx"
+)
+
+const (
+	// A page this short is written again with the next note added, as a member costs some 100 bytes besides its text.
+	shortPage    = 768
+	pageNumber   = 8 // bytes at the start of a page
+	pagesPerRead = 128
+)
+
+// Notes stores a judge's memory in the ledger's MemoryKey: a sorted set whose scores are expiry times and whose
+// members are numbered pages of notes. It expires by the stream's own time, so a backlog is judged as it would have been live.
+type Notes struct {
+	ledger *Ledger
+	pages  uint64           // the number of the last page
+	short  map[int64][]byte // the last page of each expiry, while it is short
+}
+
+// Notes reads the stored notes in order of expiry and then of writing. The writer's next commit fails if they changed meanwhile.
+func (w *Writer) Notes(ctx context.Context, recall func(data []byte) error) (*Notes, error) {
+	notes := w.NewNotes()
+	for first := int64(0); ; first += pagesPerRead {
+		pages, err := w.client.ZRangeArgs(ctx, redis.ZRangeArgs{Key: w.MemoryKey(), Start: first, Stop: first + pagesPerRead - 1}).Result()
+		if err != nil {
+			return nil, fmt.Errorf("reading the memory of %s: %w", w.Name, err)
+		}
+		for _, text := range pages {
+			if len(text) < pageNumber {
+				return nil, fmt.Errorf("%s is damaged", w.MemoryKey())
+			}
+			page := []byte(text)
+			notes.pages = max(notes.pages, binary.BigEndian.Uint64(page))
+			if err := recall(page[pageNumber:]); err != nil {
+				return nil, fmt.Errorf("%s: %w", w.MemoryKey(), err)
+			}
+		}
+		if len(pages) < pagesPerRead {
+			return notes, nil
+		}
+	}
+}
+
+// NewNotes is Notes for a memory that is known to be empty.
+func (w *Writer) NewNotes() *Notes { return &Notes{ledger: w.Ledger, short: map[int64][]byte{}} }
+
+// Add stores data until expires, as part of p.
+func (n *Notes) Add(p *redisx.Program, expires int64, data []byte) {
+	key := n.ledger.MemoryKey()
+	page := n.short[expires]
+	if page != nil {
+		p.Command("ZREM", key).Bytes(page)
+	} else {
+		n.pages++
+		page = binary.BigEndian.AppendUint64(nil, n.pages)
+	}
+	page = slices.Concat(page, data)
+	p.Command("ZADD", key).Int(expires).Bytes(page)
+	if len(page) < shortPage {
+		n.short[expires] = page
+	} else {
+		delete(n.short, expires)
+	}
+}
+
+// Forget drops the notes that expire by horizon, as part of p.
+func (n *Notes) Forget(p *redisx.Program, horizon int64) {
+	p.Command("ZREMRANGEBYSCORE", n.ledger.MemoryKey()).Arg("-inf").Int(horizon)
+	maps.DeleteFunc(n.short, func(expires int64, _ []byte) bool { return expires <= horizon })
+}

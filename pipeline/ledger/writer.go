@@ -1,0 +1,165 @@
+package ledger
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+)
+
+// historyPatience is how long a ledger that looks sound waits to be compared with history.
+const historyPatience = 2 * time.Second
+
+// ErrHistoryBehind says that history lacks entries which the ledger dropped once they were archived.
+var ErrHistoryBehind = errors.New("ClickHouse has lost part of history")
+
+// History is what a writer asks of the archive.
+type History interface {
+	// Positions says how far history holds each ledger.
+	Positions(ctx context.Context) (event.Positions, error)
+	// Seal shuts out every archiver now at work on the ledger, and returns history's last position in it.
+	Seal(ctx context.Context, ledger string) (event.Position, error)
+}
+
+// Writer appends to a ledger. Its State is that of the last commit prepared.
+// After redisx.ErrOvertaken, or a commit that it gave up on, it must be dropped.
+type Writer struct {
+	*Ledger
+	State State
+
+	guard    *redisx.Guard
+	archived event.Position
+}
+
+// Restore fills an empty memory from history, and then from Writer.Unarchived.
+type Restore func(context.Context, *Writer) error
+
+// Open returns a writer that continues the ledger.
+//
+// A ledger that is missing, or that history has left behind, starts again from history's position:
+// Open empties it, restores its memory, and appends an empty entry. While history is away,
+// a ledger that nobody doubts is continued as it is, and the archiver compares the two later.
+func (l *Ledger) Open(ctx context.Context, history History, restore Restore) (*Writer, error) {
+	head, err := l.Head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w := l.Continue(head)
+	if head.Exists {
+		err = w.compare(ctx, history, !head.Sound())
+	}
+	if !head.Exists || errors.Is(err, ErrForked) {
+		return w, w.restart(ctx, history, restore)
+	}
+	if err != nil || head.Sound() {
+		return w, err
+	}
+	if head.Forgotten && restore != nil {
+		if err := w.Remember(ctx, new(redisx.Program).Command("UNLINK", l.MemoryKey())); err != nil {
+			return nil, err
+		}
+		if err := restore(ctx, w); err != nil {
+			return nil, err
+		}
+	}
+	return w, w.Remember(ctx, new(redisx.Program).Command("HDEL", l.headKey()).Arg("doubted").Arg("forgotten"))
+}
+
+// Unarchived visits the entries that history did not hold when the ledger was opened. It may hold some by now.
+func (w *Writer) Unarchived(ctx context.Context, visit func(*Entry) error) error {
+	_, err := w.Scan(ctx, w.archived, visit)
+	return err
+}
+
+// Continue returns a writer that appends after head, with no look at history.
+func (l *Ledger) Continue(head Head) *Writer {
+	return &Writer{Ledger: l, State: head.State, guard: head.guard}
+}
+
+func (w *Writer) compare(ctx context.Context, history History, doubted bool) error {
+	asking := ctx
+	if !doubted {
+		var cancel context.CancelFunc
+		asking, cancel = context.WithTimeout(ctx, historyPatience)
+		defer cancel()
+	}
+	archived, err := history.Positions(asking)
+	if err != nil {
+		if doubted {
+			return err
+		}
+		return nil
+	}
+	w.archived = archived[w.Name]
+	if err = w.Check(ctx, w.archived); !errors.Is(err, ErrTrimmed) {
+		return err
+	}
+	// History may have moved on, and the ledger been trimmed behind it, since it was asked.
+	again, err := history.Positions(ctx)
+	if err == nil && again[w.Name] == w.archived {
+		return fmt.Errorf("%w: it holds the ledger of %s only up to entry %d", ErrHistoryBehind, w.Name, w.archived.Seq)
+	}
+	if err == nil {
+		w.archived = again[w.Name]
+	}
+	return err
+}
+
+func (w *Writer) restart(ctx context.Context, history History, restore Restore) error {
+	from, err := history.Seal(ctx, w.Name)
+	if err != nil {
+		return err
+	}
+	w.archived, w.State = from, State{Position: from, Count: Count{Lost: w.State.Count.Lost, Unsure: true}}
+	empty := new(redisx.Program).Command("UNLINK", w.key).Command("UNLINK", w.MemoryKey()).Command("DEL", w.headKey())
+	if err := w.Remember(ctx, empty); err != nil {
+		return err
+	}
+	if restore != nil && from.Seq > 0 {
+		if err := restore(ctx, w); err != nil {
+			return err
+		}
+	}
+	return w.Send(ctx, w.Prepare(Commit{State: w.State}))
+}
+
+// Commit is one entry and all that is saved with it.
+type Commit struct {
+	State  State // its position's Seq and Tag are filled in
+	Body   []byte
+	Behind bool
+	Memory func(*redisx.Program) // may add commands on MemoryKey
+}
+
+// Prepare packs a commit, which Send may then send any number of times.
+func (w *Writer) Prepare(c Commit) *redisx.Write {
+	previous := w.State.Position
+	w.State = c.State
+	w.State.Position.Seq, w.State.Position.Tag = previous.Seq+1, rand.Uint64()
+	entry := Entry{Position: w.State.Position, At: w.State.At, Behind: c.Behind, previous: previous.Tag}
+	state, _ := json.Marshal(w.State) //nolint:errchkjson // numbers only
+
+	// XADD goes first: it alone can refuse, and Redis would not undo what came before.
+	var p redisx.Program
+	p.Command("XADD", w.key).Arg(entryID(entry.Position.Seq)).Arg("header").Bytes(entry.header()).Arg("body").Bytes(c.Body)
+	if c.Memory != nil {
+		c.Memory(&p)
+	}
+	p.Command("HSET", w.headKey()).Arg("state").Bytes(state)
+	return new(redisx.Write).Add(w.guard, &p)
+}
+
+// Send sends a prepared commit.
+func (w *Writer) Send(ctx context.Context, prepared *redisx.Write) error {
+	return w.client.Send(ctx, prepared)
+}
+
+// Remember runs commands on MemoryKey without an entry, as restoring does.
+func (w *Writer) Remember(ctx context.Context, p *redisx.Program) error {
+	return w.client.Run(ctx, w.guard, p)
+}

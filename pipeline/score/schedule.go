@@ -1,0 +1,61 @@
+package score
+
+import (
+	"slices"
+	"time"
+
+	"github.com/liverank/liverank/windows"
+)
+
+const (
+	// Under a backlog sums wait this long, as a member met twice in a flush is written once.
+	backlogWait = 2 * time.Second
+	// A finished campaign's cursor is moved this seldom. Its as_of is then old, but says all that matters.
+	finishedWait = 30 * time.Second
+)
+
+// mood is what, besides its own sums, decides when a shard is flushed.
+type mood struct {
+	behind  bool // more entries are waiting
+	hurried bool // someone waits for the boards
+}
+
+// due returns the shards to flush now, and when the next falls due if no entry comes; zero if none will.
+func (s *Scorer) due(m mood, now time.Time) (due []*shard, next time.Time) {
+	for _, sh := range s.shards {
+		switch at, needed := s.dueAt(sh, m); {
+		case !needed:
+		case !at.After(now):
+			due = append(due, sh)
+		case next.IsZero() || at.Before(next):
+			next = at
+		}
+	}
+	return due, next
+}
+
+func (s *Scorer) dueAt(sh *shard, m mood) (at time.Time, needed bool) {
+	if sh.Positions.Reached(s.read) {
+		return at, false
+	}
+	asOf := s.store.AsOf(sh.Shard, s.read)
+	switch {
+	case s.Full():
+		return at, true
+	case m.behind:
+		return sh.flushed.Add(max(backlogWait, sh.Board.Flush)), true
+	case m.hurried || slides(sh.Board, sh.AsOf, asOf):
+		return at, true
+	case sh.tallies > 0:
+		return sh.waiting.Add(sh.Board.Flush), true
+	case sh.AsOf >= sh.deadline:
+		return sh.flushed.Add(finishedWait), true
+	default:
+		// With nothing to add, the cursor moves once a second: readers learn from it that a window is final.
+		return at, asOf/1000 > sh.AsOf/1000
+	}
+}
+
+func slides(b *windows.Board, from, to int64) bool {
+	return slices.ContainsFunc(b.Windows, func(w *windows.Window) bool { return w.Slides() && w.Span(from) != w.Span(to) })
+}

@@ -1,0 +1,75 @@
+package boards
+
+import (
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/windows"
+)
+
+// editWriter turns edits into commands. Its slices are reused from one edit to the next.
+type editWriter struct {
+	before, after []windows.Tally
+	scratch       []byte
+}
+
+func (w *editWriter) write(p *redisx.Program, e *edit, keys shardKeys) error {
+	w.before, w.after = w.before[:0], w.after[:0]
+	for i, value := range e.stored.Val() {
+		var before windows.Tally
+		if text, found := value.(string); found {
+			var err error
+			if before, err = decodeTally(text); err != nil {
+				return err
+			}
+		}
+		w.before, w.after = append(w.before, before), append(w.after, e.change.Apply(before, *e.tallies[i]))
+	}
+	window, span := e.change.Window, e.change.Span
+
+	// A pane keeps even an empty tally: it tells that the member's latest event may be leaving.
+	keeps := func(i int) bool { return e.change.Pane || w.after[i] != windows.Tally{} }
+	w.each(p, "HSET", e.hash, keeps, func(i int) {
+		w.scratch = appendTally(w.scratch[:0], w.after[i])
+		p.Arg(e.fields[i]).Bytes(w.scratch)
+	})
+	if e.change.Pane {
+		p.Command("ZADD", keys.panes(window)).Int(span.End).Int(span.End)
+		return nil
+	}
+	w.each(p, "HDEL", e.hash, func(i int) bool { return !keeps(i) }, func(i int) { p.Arg(e.fields[i]) })
+
+	ranked := func(t windows.Tally, member string) {
+		w.scratch = append(appendTie(w.scratch[:0], t.Reached), member...)
+		p.Bytes(w.scratch)
+	}
+	w.each(p, "ZREM", e.ranks, func(i int) bool {
+		return w.before[i].Score.Positive() && (!w.after[i].Score.Positive() || w.after[i].Reached != w.before[i].Reached)
+	}, func(i int) { ranked(w.before[i], e.fields[i]) })
+	w.each(p, "ZADD", e.ranks, func(i int) bool { return w.after[i].Score.Positive() }, func(i int) {
+		if score, fits := w.after[i].Score.Int64(); fits {
+			p.Int(score)
+		} else {
+			p.Arg(w.after[i].Score.String())
+		}
+		ranked(w.after[i], e.fields[i])
+	})
+	if !window.Slides() {
+		if expiry := window.Expiry(span); expiry != windows.Forever {
+			p.Command("PEXPIREAT", e.hash).Int(expiry).Command("PEXPIREAT", e.ranks).Int(expiry)
+		}
+	}
+	return nil
+}
+
+// each writes one command with arguments for the members that it concerns, or none if it concerns none.
+func (w *editWriter) each(p *redisx.Program, command, key string, concerns func(i int) bool, arguments func(i int)) {
+	started := false
+	for i := range w.after {
+		if concerns(i) {
+			if !started {
+				p.Command(command, key)
+				started = true
+			}
+			arguments(i)
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package boards
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/windows"
+)
+
+const (
+	membersPerCommand = 500
+	membersPerRead    = 8000
+	// programSize is about a thousand members, which take Redis a few milliseconds.
+	programSize = 96 << 10
+)
+
+// Flush is what to add to one shard, and what it then holds.
+type Flush struct {
+	Shard   *Shard
+	Changes []windows.Change
+	To      event.Positions
+}
+
+// AsOf is the time that the shard will be good as of once it holds the ledgers up to p.
+func (s *Store) AsOf(shard *Shard, p event.Positions) int64 {
+	return max(shard.AsOf, p.AsOf(s.streams))
+}
+
+// Flush adds the changes to their shards, each shard all or nothing. It takes over the changes' sheets.
+//
+// The sums are done here and not in Lua: they stay exact at any size, and Redis, which has one core, does less.
+// Nobody else may write the tallies between the read and the write, and the guard proves that nobody did.
+// After an error the shards must be resumed.
+func (s *Store) Flush(ctx context.Context, flushes []Flush) error {
+	plans := make([]*plan, len(flushes))
+	var edits []*edit
+	for i, f := range flushes {
+		plans[i] = &plan{Flush: f, asOf: s.AsOf(f.Shard, f.To)}
+		if err := s.gather(ctx, plans[i]); err != nil {
+			return err
+		}
+		edits = append(edits, plans[i].edits...)
+	}
+	if err := s.readStored(ctx, edits); err != nil {
+		return err
+	}
+	var write redisx.Write
+	for _, p := range plans {
+		programs, err := p.programs()
+		if err != nil {
+			return fmt.Errorf("board %s: %w", p.Shard.Board.Name, err)
+		}
+		write.Add(p.Shard.guard, programs...)
+	}
+	if err := s.client.Send(ctx, &write); err != nil {
+		return err
+	}
+	for _, p := range plans {
+		p.Shard.Cursor, p.Shard.Exists = Cursor{Positions: maps.Clone(p.To), AsOf: p.asOf}, true
+	}
+	return nil
+}
+
+// plan is one shard's flush on its way to becoming programs.
+type plan struct {
+	Flush
+	asOf  int64
+	edits []*edit
+	spent []pane // panes that this flush takes in, and deletes
+}
+
+// edit is changes to some fields of one hash: a table's tallies, or a pane.
+type edit struct {
+	change      *windows.Change
+	hash, ranks string // ranks is empty for a pane
+	fields      []string
+	tallies     []*windows.Tally
+	stored      *redis.SliceCmd
+}
+
+func (s *Store) gather(ctx context.Context, p *plan) error {
+	keys := p.Shard.keys
+	for i := range p.Changes {
+		change := &p.Changes[i]
+		if change.Window.Slides() && !change.Pane && p.Shard.Exists && change.Span != change.Window.Span(p.Shard.AsOf) {
+			if err := s.takeDuePanes(ctx, p, change); err != nil {
+				return err
+			}
+		}
+		var last *edit
+		table := keys.table(change.Window, change.Span)
+		for scope, members := range change.Sheet {
+			if !change.Pane {
+				last = nil
+			}
+			for member, tally := range members {
+				if last == nil || len(last.fields) == membersPerCommand {
+					size := min(len(members), membersPerCommand)
+					last = &edit{change: change, fields: make([]string, 0, size), tallies: make([]*windows.Tally, 0, size)}
+					if change.Pane {
+						last.hash = keys.pane(change.Window, change.Span.End)
+					} else {
+						last.hash, last.ranks = table.tallies(scope), table.ranks(scope)
+					}
+					p.edits = append(p.edits, last)
+				}
+				if change.Pane {
+					member = paneField(scope, member)
+				}
+				last.fields, last.tallies = append(last.fields, member), append(last.tallies, tally)
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Store) readStored(ctx context.Context, edits []*edit) error {
+	for len(edits) > 0 {
+		pipe := s.client.Pipeline()
+		for members := 0; members < membersPerRead && len(edits) > 0; edits = edits[1:] {
+			edits[0].stored = pipe.HMGet(ctx, edits[0].hash, edits[0].fields...)
+			members += len(edits[0].fields)
+		}
+		if _, err := pipe.Exec(ctx); err != nil {
+			return fmt.Errorf("reading tallies: %w", err)
+		}
+	}
+	return nil
+}
+
+func (p *plan) programs() ([]*redisx.Program, error) {
+	cursor := p.Shard.keys.cursor()
+	programs := []*redisx.Program{{}}
+	next := func() *redisx.Program {
+		if programs[len(programs)-1].Size() >= programSize {
+			programs = append(programs, &redisx.Program{})
+		}
+		return programs[len(programs)-1]
+	}
+	// Half a slide is no window at all, so readers are told to wait.
+	if len(p.spent) > 0 {
+		next().Command("HSET", cursor).Arg("sliding").Int(1)
+	}
+	var w editWriter
+	for _, e := range p.edits {
+		if err := w.write(next(), e, p.Shard.keys); err != nil {
+			return nil, fmt.Errorf("%s: %w", e.hash, err)
+		}
+	}
+	for _, spent := range p.spent {
+		next().Command("UNLINK", p.Shard.keys.pane(spent.window, spent.end)).Command("ZREM", p.Shard.keys.panes(spent.window)).Int(spent.end)
+	}
+	positions, err := json.Marshal(p.To)
+	last := programs[len(programs)-1].Command("HSET", cursor).Arg("positions").Bytes(positions).Arg("as_of").Int(p.asOf)
+	if len(p.spent) > 0 {
+		last.Command("HDEL", cursor).Arg("sliding")
+	}
+	return programs, err
+}

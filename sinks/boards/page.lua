@@ -1,0 +1,60 @@
+#!lua flags=no-writes
+-- Reads part of one table, with the shard's as_of, at one moment. Ranks here count from 0.
+local cursor, ranks, tallies = KEYS[1], KEYS[2], KEYS[3]
+local expiry, offset, limit, me, around = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4], tonumber(ARGV[5])
+local min, max, after_score, after_name = ARGV[6], ARGV[7], ARGV[8], ARGV[9] -- each may be empty; friends follow
+
+local shard = redis.call('HMGET', cursor, 'as_of', 'sliding')
+if not shard[1] then return {'closed'} end
+if expiry > 0 and redis.call('TIME')[1] + 2 >= expiry then return {'expired'} end
+
+local function find(member)
+  local tally = redis.call('HGET', tallies, member)
+  if not tally then return {} end
+  local name = string.sub(tally, 2, string.byte(tally) + 1) .. member
+  local rank = redis.call('ZREVRANK', ranks, name)
+  if not rank then return {} end
+  return {rank, name, redis.call('ZSCORE', ranks, name)}
+end
+
+-- Lua's own comparison follows the server's locale.
+local function precedes(a, b)
+  for i = 1, math.min(#a, #b) do
+    local x, y = string.byte(a, i), string.byte(b, i)
+    if x ~= y then return x < y end
+  end
+  return #a < #b
+end
+
+-- The first rank after a place that nobody need hold any more.
+local function rank_after(score, name)
+  local low = redis.call('ZCOUNT', ranks, '(' .. score, '+inf')
+  local high = low + redis.call('ZCOUNT', ranks, score, score)
+  while low < high do
+    local middle = math.floor((low + high) / 2)
+    if precedes(redis.call('ZREVRANGE', ranks, middle, middle)[1], name) then high = middle else low = middle + 1 end
+  end
+  return low
+end
+
+local total = redis.call('ZCARD', ranks)
+local mine = me ~= '' and find(me) or {}
+local first, stop, friends = 0, total, {}
+if around > 0 then
+  first, stop = math.max(0, (mine[1] or 0) - around), mine[1] and mine[1] + around + 1 or 0
+  limit = stop - first
+elseif #ARGV > 9 then
+  for i = 10, #ARGV do friends[i - 9] = find(ARGV[i]) end
+  stop = 0
+else
+  if min ~= '' then stop = redis.call('ZCOUNT', ranks, min, '+inf') end
+  if max ~= '' then first = redis.call('ZCOUNT', ranks, '(' .. max, '+inf') end
+  if after_score ~= '' then first = math.max(first, rank_after(after_score, after_name)) end
+  first = first + offset
+end
+
+local last, entries = math.min(stop, first + limit) - 1, {}
+if last >= first then entries = redis.call('ZREVRANGE', ranks, first, last, 'WITHSCORES') end
+local best = first == 0 and entries[2] or redis.call('ZREVRANGE', ranks, 0, 0, 'WITHSCORES')[2] or '0'
+if tonumber(best) >= 2 ^ 53 then return {'inexact'} end
+return {shard[2] and 'sliding' or 'ok', shard[1], total, mine, first, entries, last + 1 < stop and 1 or 0, friends}

@@ -1,0 +1,62 @@
+package boards
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/liverank/liverank/windows"
+)
+
+type pane struct {
+	window *windows.Window
+	end    int64
+}
+
+// takeDuePanes adds to the present change of a window that slid all the panes that have fallen due.
+// Panes have no TTL: after an outage of any length their points must still be taken away.
+func (s *Store) takeDuePanes(ctx context.Context, p *plan, present *windows.Change) error {
+	w := present.Window
+	ends, err := s.client.ZRangeArgs(ctx, redis.ZRangeArgs{Key: p.Shard.keys.panes(w), Start: "-inf", Stop: present.Span.End, ByScore: true}).Result()
+	if err != nil {
+		return fmt.Errorf("listing panes: %w", err)
+	}
+	for _, text := range ends {
+		end, err := strconv.ParseInt(text, 10, 64)
+		if err != nil {
+			return errDamaged
+		}
+		stored, err := s.readHash(ctx, p.Shard.keys.pane(w, end))
+		if err != nil {
+			return err
+		}
+		for field, tally := range stored {
+			scope, member, err := splitPaneField(field)
+			if err != nil {
+				return err
+			}
+			present.Sheet.Add(scope, member, tally)
+		}
+		p.spent = append(p.spent, pane{w, end})
+	}
+	return nil
+}
+
+// readHash reads a hash of tallies in steps. It returns a map because HSCAN may give a field twice.
+func (s *Store) readHash(ctx context.Context, key string) (map[string]windows.Tally, error) {
+	tallies := map[string]windows.Tally{}
+	for cursor := uint64(0); ; {
+		pairs, next, err := s.client.HScan(ctx, key, cursor, "", 2000).Result()
+		for i := 0; err == nil && i+1 < len(pairs); i += 2 {
+			tallies[pairs[i]], err = decodeTally(pairs[i+1])
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", key, err)
+		}
+		if cursor = next; cursor == 0 {
+			return tallies, nil
+		}
+	}
+}
