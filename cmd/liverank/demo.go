@@ -10,7 +10,7 @@ import (
 )
 
 type demoCommand struct {
-	Flags localFlags `embed:"" set:"redis_port=6381" set:"clickhouse_port=9011" set:"clickhouse_http_port=8125"`
+	Flags localFlags `embed:"" set:"redis_port=6381" set:"clickhouse_port=9011" set:"clickhouse_http_port=8125"` //nolint:staticcheck // kong reads a repeated tag
 	Seed  uint64     `default:"1" help:"Chooses the audience: its viewers, and which rooms are popular."`
 	Fresh bool       `help:"Delete the demo's data first."`
 }

@@ -24,7 +24,7 @@ type localFlags struct {
 }
 
 type devCommand struct {
-	Flags localFlags `embed:"" set:"redis_port=6380" set:"clickhouse_port=9010" set:"clickhouse_http_port=8124"`
+	Flags localFlags `embed:"" set:"redis_port=6380" set:"clickhouse_port=9010" set:"clickhouse_http_port=8124"` //nolint:staticcheck // kong reads a repeated tag
 }
 
 func (*devCommand) Help() string {

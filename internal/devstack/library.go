@@ -61,7 +61,7 @@ func serveLibrary(path, config string) error {
 	defer pinner.Unpin()
 	words := []string{
 		"clickhouse", "--config-file=" + config, "--query=" + listenForever,
-		"--interactive", "--progress=off", "--progress-table=off", "--log-level=warning",
+		"--interactive", "--progress=off", "--progress-table=off", "--log-level=error",
 	}
 	argv := make([]*byte, len(words)+1)
 	for i, word := range words {

@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/liverank/liverank/internal/devstack"
+	"github.com/liverank/liverank/internal/teststores"
+)
+
+func TestMain(m *testing.M) { teststores.Main(m) }
+
+func TestDemoFillsABoardAndLeavesNothingRunning(t *testing.T) {
+	t.Setenv("LIVERANK_DATA_DIR", t.TempDir())
+	demo := demoCommand{Seed: 1, Flags: localFlags{
+		Service:   serviceFlags{Listen: devstack.Loopback(teststores.Port(t)), OpsListen: devstack.Loopback(teststores.Port(t))},
+		RedisPort: uint16(teststores.Port(t)), ClickHousePort: uint16(teststores.Port(t)), ClickHouseHTTPPort: uint16(teststores.Port(t)),
+	}}
+	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer stop()
+	filled := make(chan error, 1)
+	go func() {
+		defer stop()
+		err := readSupporters(ctx)
+		for ; err != nil && ctx.Err() == nil; err = readSupporters(ctx) {
+			time.Sleep(50 * time.Millisecond)
+		}
+		filled <- err
+	}()
+	if err := demo.Run(ctx); err != nil {
+		t.Fatal(err)
+	}
+	if err := <-filled; err != nil {
+		t.Fatal(err)
+	}
+
+	if _, running := devstack.Running(); running {
+		t.Error("the demo still counts as running")
+	}
+	for _, port := range []uint16{demo.Flags.RedisPort, demo.Flags.ClickHousePort} {
+		if err := devstack.CheckFree(t.Context(), devstack.Loopback(int(port))); err != nil {
+			t.Errorf("a store was left running: %v", err)
+		}
+	}
+}
+
+// readSupporters finds the demo as other commands do, and wants members on a board that needs the generated token.
+func readSupporters(ctx context.Context) error {
+	found, running := devstack.Running()
+	if !running {
+		return errors.New("no demo is running")
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+found.Listen+"/v1/boards/supporters?scope=midnight-piano", nil)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+found.AppToken)
+	reply, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return err
+	}
+	defer reply.Body.Close()
+	var page struct{ Total int }
+	if err := json.NewDecoder(reply.Body).Decode(&page); err != nil || page.Total == 0 {
+		return errors.Join(errors.New("no members: "+reply.Status), err)
+	}
+	return nil
+}
