@@ -210,7 +210,7 @@ linters:
             - {pkg: github.com/ThreeDotsLabs, desc: the core does no I/O and starts no goroutine}
         product:
           list-mode: lax
-          files: ["!$test"]
+          files: ["!$test", "!${base-path}/internal/testapp/**"]
           deny:
             - {pkg: log$, desc: use log/slog}
             - {pkg: github.com/liverank/liverank/internal/teststores, desc: for tests only}

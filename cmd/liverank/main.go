@@ -28,6 +28,10 @@ type commands struct {
 	Status  statusCommand  `cmd:"" group:"Operate" help:"Show every stage's lag, or wait until there is none."`
 	Rebuild rebuildCommand `cmd:"" group:"Operate" help:"Restore the boards in Redis from history."`
 
+	Audit      auditCommands      `embed:""`
+	Imports    importCommands     `embed:""`
+	Moderation moderationCommands `embed:""`
+
 	LogLevel  slog.Level       `env:"LIVERANK_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"One of debug, info, warn and error."`
 	LogFormat string           `env:"LIVERANK_LOG_FORMAT" default:"text" enum:"text,json" help:"One of text and json."`
 	Version   kong.VersionFlag `help:"Print the version."`

@@ -20,6 +20,7 @@ import (
 type Options struct {
 	Boards Boards
 	Intake Intake
+	Admin  AdminOptions
 	// Ready returns nil if reads can be answered.
 	Ready func(context.Context) error
 
@@ -32,6 +33,8 @@ type Options struct {
 var routeGroups = []func(*server){
 	(*server).boardRoutes,
 	(*server).eventRoutes,
+	(*server).adminRoutes,
+	(*server).pageRoutes,
 	(*server).healthRoutes,
 	(*server).openAPIRoutes,
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/liverank/liverank/internal/audit"
 	"github.com/liverank/liverank/internal/config"
 	"github.com/liverank/liverank/internal/progress"
-	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/ledger"
@@ -114,9 +113,6 @@ func parseInForce(force crew.Configuration) (*config.Config, error) {
 	}
 	return cfg, nil
 }
-
-// Reader reads the boards.
-func (s *Stores) Reader() *ranking.Reader { return ranking.New(s.Config, s.Boards, s.History) }
 
 // AcceptHistoryLoss lets the service go on with a ClickHouse that lacks what this Redis was used with.
 func (s *Stores) AcceptHistoryLoss(ctx context.Context) error {

@@ -3,6 +3,7 @@ package progress
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"time"
 
@@ -48,22 +49,33 @@ func (w *Watcher) Settle(ctx context.Context) error {
 	if err := w.judged(ctx); err != nil {
 		return err
 	}
-	target, err := w.Ledgers.Heads(ctx)
-	if err != nil {
-		return err
-	}
-	archived, err := ledger.NewSet(w.Redis, w.Streams, event.CorrectionsLedger, event.ActionsLedger).Heads(ctx)
+	all, err := ledger.NewSet(w.Redis, w.Streams, event.CorrectionsLedger, event.ActionsLedger).Heads(ctx)
 	if err != nil {
 		return err
 	}
 	w.Bell.Ring(ctx, crew.HurryBoards)
-	if err := w.InHistory(ctx, archived); err != nil {
+	if err := w.InHistory(ctx, all); err != nil {
 		return err
 	}
-	if err := w.built(ctx); err != nil {
+	if err := w.corrected(ctx); err != nil {
 		return err
 	}
-	return w.OnBoards(ctx, target)
+	corrections, err := ledger.NewSet(w.Redis, nil, event.CorrectionsLedger).Heads(ctx)
+	if err == nil {
+		err = w.InHistory(ctx, corrections)
+	}
+	if err == nil {
+		err = w.built(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	maps.Copy(all, corrections)
+	delete(all, event.ActionsLedger)
+	if err := w.OnBoards(ctx, all); err != nil {
+		return err
+	}
+	return w.finalized(ctx)
 }
 
 // Drain waits until all that is judged is on the boards and in history.

@@ -1,0 +1,6 @@
+package api
+
+// AdminOptions is what the admin routes are served from.
+type AdminOptions struct{}
+
+func (s *server) adminRoutes() {}

@@ -1,0 +1,5 @@
+package progress
+
+import "context"
+
+func (w *Watcher) corrected(context.Context) error { return nil }

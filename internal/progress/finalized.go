@@ -1,0 +1,5 @@
+package progress
+
+import "context"
+
+func (w *Watcher) finalized(context.Context) error { return nil }

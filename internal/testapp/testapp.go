@@ -1,0 +1,266 @@
+// Package testapp runs the whole service inside a test, on real stores, and uses it as its users do.
+// The test's package must call teststores.Main.
+package testapp
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"reflect"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2"
+	"github.com/redis/go-redis/v9"
+
+	"github.com/liverank/liverank/internal/app"
+	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/internal/teststores"
+)
+
+// The tokens that workers are started with.
+const (
+	AppToken   = "app-token-for-tests"
+	AdminToken = "admin-token-for-tests"
+)
+
+// Patience is how long anything may take, on a busy machine too.
+const Patience = 90 * time.Second
+
+// App is a pair of stores and a configuration. Its fields may be changed between starts.
+type App struct {
+	T             testing.TB
+	Redis         *teststores.RedisServer
+	RedisURL      string
+	ClickHouseURL string
+	Config        string
+	Tune          func(*app.Options) // changes a worker's options before it starts
+
+	Worker *Worker // the one started last, which requests go to
+	client *redis.Client
+}
+
+// New starts fresh stores, and no worker.
+func New(t testing.TB, configuration string, redisSettings ...string) *App {
+	t.Helper()
+	server := teststores.Redis(t, redisSettings...)
+	return &App{T: t, Redis: server, RedisURL: server.URL, ClickHouseURL: teststores.ClickHouseURL(t), Config: configuration, client: server.Client()}
+}
+
+// Run is New, then Start, then Settle.
+func Run(t testing.TB, configuration string) *App {
+	t.Helper()
+	a := New(t, configuration)
+	a.Start()
+	a.Settle()
+	return a
+}
+
+// Worker is one running service.
+type Worker struct {
+	URL, OpsURL string
+	Log         *Log
+	Done        <-chan struct{}
+	Err         error // why it stopped, once Done is closed
+
+	stop context.CancelFunc
+}
+
+// Stop does what SIGTERM does.
+func (w *Worker) Stop() {
+	w.stop()
+	<-w.Done
+}
+
+// Start starts a worker, and waits until it runs the pipeline or has stopped.
+func (a *App) Start() *Worker {
+	a.T.Helper()
+	cfg, err := config.Parse("liverank.yaml", []byte(a.Config))
+	a.Must(err)
+	ctx, stop := context.WithCancel(context.Background())
+	started, done := make(chan struct{}), make(chan struct{})
+	w := &Worker{Log: &Log{}, Done: done, stop: stop}
+	o := app.Options{
+		Config: cfg, Saved: time.Now(), RedisURL: a.RedisURL, ClickHouseURL: a.ClickHouseURL, Listener: a.listen(), OpsListener: a.listen(),
+		AppToken: AppToken, AdminToken: AdminToken, Version: "test", Log: slog.New(slog.NewTextHandler(w.Log, nil)),
+		Started: func(*config.Config) { close(started) },
+	}
+	if a.Tune != nil {
+		a.Tune(&o)
+	}
+	w.URL, w.OpsURL = "http://"+o.Listener.Addr().String(), "http://"+o.OpsListener.Addr().String()
+	go func() {
+		defer close(done)
+		w.Err = app.Serve(ctx, o)
+	}()
+	a.T.Cleanup(func() {
+		if w.Stop(); a.T.Failed() {
+			a.T.Logf("the worker at %s ended with %v, and logged:\n%s", w.URL, w.Err, w.Log)
+		}
+	})
+	select {
+	case <-started:
+	case <-done:
+	case <-time.After(Patience):
+		a.T.Fatal("the worker did not start")
+	}
+	a.Worker = w
+	return w
+}
+
+func (a *App) listen() net.Listener {
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	a.Must(err)
+	a.T.Cleanup(func() { _ = listener.Close() })
+	return listener
+}
+
+// Stores opens the stores as a command does, until the test ends.
+func (a *App) Stores() *app.Stores {
+	a.T.Helper()
+	stores, err := app.Open(context.Background(), a.RedisURL, a.ClickHouseURL, "")
+	a.Must(err)
+	a.T.Cleanup(func() { _ = stores.Close() })
+	return stores
+}
+
+// Settle is `liverank status --wait`.
+func (a *App) Settle() {
+	a.T.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	defer cancel()
+	stores, err := app.Open(ctx, a.RedisURL, a.ClickHouseURL, "")
+	a.Must(err)
+	defer func() { _ = stores.Close() }()
+	_, err = stores.Settle(ctx)
+	a.Must(err)
+}
+
+// Send appends an event of names and values to the default stream, and returns its entry id.
+func (a *App) Send(fields ...any) string {
+	a.T.Helper()
+	return a.SendAs(config.DefaultStream, "*", fields...)
+}
+
+// SendAs appends an event under an entry id, which fixes its arrival.
+func (a *App) SendAs(stream, id string, fields ...any) string {
+	a.T.Helper()
+	id, err := a.client.XAdd(context.Background(), &redis.XAddArgs{Stream: stream, ID: id, Values: fields}).Result()
+	a.Must(err)
+	return id
+}
+
+// Request sends a request with a token, or none for "", and returns the reply's status and body.
+func (a *App) Request(method, path, token, body string) (status int, reply string) {
+	a.T.Helper()
+	request, err := http.NewRequestWithContext(context.Background(), method, a.Worker.URL+path, bytes.NewBufferString(body))
+	a.Must(err)
+	request.Header.Set("Content-Type", "application/json")
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := http.DefaultClient.Do(request)
+	a.Must(err)
+	defer func() { _ = response.Body.Close() }()
+	text, err := io.ReadAll(response.Body)
+	a.Must(err)
+	return response.StatusCode, string(text)
+}
+
+// Get reads a path with the admin token into a value, and requires status 200.
+func (a *App) Get(path string, into any) {
+	a.T.Helper()
+	status, reply := a.Request(http.MethodGet, path, AdminToken, "")
+	if status != http.StatusOK {
+		a.T.Fatalf("GET %s: %d %s", path, status, reply)
+	}
+	a.Must(json.Unmarshal([]byte(reply), into))
+}
+
+// Board reads a page, such as "income?window=all", as its source and "member=score" for each entry.
+func (a *App) Board(query string) (source string, entries []string) {
+	a.T.Helper()
+	var page struct {
+		Source  string
+		Entries []struct {
+			Member string
+			Score  json.Number
+		}
+	}
+	a.Get("/v1/boards/"+query, &page)
+	for _, entry := range page.Entries {
+		entries = append(entries, entry.Member+"="+entry.Score.String())
+	}
+	return page.Source, entries
+}
+
+// SQL runs a query as an analyst would, and returns each row as its values with spaces between.
+func (a *App) SQL(query string) (rows []string) {
+	a.T.Helper()
+	options, err := clickhouse.ParseDSN(a.ClickHouseURL)
+	a.Must(err)
+	db := clickhouse.OpenDB(options)
+	defer func() { _ = db.Close() }()
+	result, err := db.QueryContext(context.Background(), query)
+	a.Must(err)
+	defer func() { _ = result.Close() }()
+	columns, err := result.Columns()
+	a.Must(err)
+	for result.Next() {
+		values, targets := make([]any, len(columns)), make([]any, len(columns))
+		for i := range values {
+			targets[i] = &values[i]
+		}
+		a.Must(result.Scan(targets...))
+		line := fmt.Sprintln(values...)
+		rows = append(rows, line[:len(line)-1])
+	}
+	a.Must(result.Err())
+	return rows
+}
+
+// Must ends the test on an error.
+func (a *App) Must(err error) {
+	a.T.Helper()
+	if err != nil {
+		a.T.Fatal(err)
+	}
+}
+
+// Eventually polls got until it equals want.
+func Eventually[T any](t testing.TB, what string, want T, got func() T) {
+	t.Helper()
+	for deadline := time.Now().Add(Patience); ; time.Sleep(20 * time.Millisecond) {
+		last := got()
+		if reflect.DeepEqual(last, want) {
+			return
+		}
+		if time.Now().After(deadline) {
+			t.Fatalf("%s: got %v, want %v", what, last, want)
+		}
+	}
+}
+
+// Log is what a worker has logged.
+type Log struct {
+	mu   sync.Mutex
+	text bytes.Buffer
+}
+
+func (l *Log) Write(line []byte) (int, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.Write(line)
+}
+
+func (l *Log) String() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.text.String()
+}
