@@ -128,11 +128,16 @@ linters:
             - "${base-path}/internal/importer/**"
             - "${base-path}/internal/intake/**"
             - "${base-path}/internal/progress/**"
+            - "${base-path}/internal/rewards/**"
+            - "${base-path}/internal/profiles/**"
+            - "${base-path}/internal/live/**"
             - "!$test"
           allow:
             - github.com/liverank/liverank/internal/audit
             - github.com/liverank/liverank/internal/config
             - github.com/liverank/liverank/internal/progress
+            - github.com/liverank/liverank/internal/ranking
+            - github.com/liverank/liverank/internal/importer
             - github.com/liverank/liverank/event
             - github.com/liverank/liverank/windows
             - github.com/liverank/liverank/antispam
@@ -159,6 +164,10 @@ linters:
             - github.com/liverank/liverank/internal/audit
             - github.com/liverank/liverank/internal/importer
             - github.com/liverank/liverank/internal/intake
+            - github.com/liverank/liverank/internal/rewards
+            - github.com/liverank/liverank/internal/profiles
+            - github.com/liverank/liverank/internal/live
+            - github.com/liverank/liverank/internal/web
           deny:
             - pkg: github.com/liverank/liverank
               desc: see the table of rooms in docs/development.md
@@ -183,6 +192,7 @@ linters:
             - "${base-path}/internal/telemetry/**"
             - "${base-path}/internal/devstack/**"
             - "${base-path}/internal/sim/**"
+            - "${base-path}/internal/web/**"
             - "!$test"
           allow:
             - github.com/liverank/liverank/event

@@ -16,6 +16,8 @@ type serviceFlags struct {
 	OpsListen  string `env:"LIVERANK_OPS_LISTEN" default:"127.0.0.1:9464" help:"Address for operators: metrics and profiles."`
 	AppToken   string `env:"LIVERANK_APP_TOKEN" placeholder:"TOKEN" help:"Reads every board and posts events. Without one, those routes refuse everyone."`
 	AdminToken string `env:"LIVERANK_ADMIN_TOKEN" placeholder:"TOKEN" help:"Opens every route."`
+
+	Ops opsFlags `embed:""`
 }
 
 type runCommand struct {
@@ -57,6 +59,7 @@ func serve(ctx context.Context, flags serviceFlags, redisURL, clickhouseURL stri
 	return app.Serve(ctx, app.Options{
 		Config: cfg, Saved: saved, RedisURL: redisURL, ClickHouseURL: clickhouseURL, Listener: listener, OpsListener: opsListener,
 		AppToken: flags.AppToken, AdminToken: flags.AdminToken, Version: buildVersion(), Log: slog.Default(), Started: ready,
+		Ops: flags.Ops.options(),
 	})
 }
 

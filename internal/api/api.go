@@ -18,9 +18,11 @@ import (
 
 // Options is what the routes are served from.
 type Options struct {
-	Boards Boards
-	Intake Intake
-	Admin  AdminOptions
+	Boards  Boards
+	Intake  Intake
+	Admin   AdminOptions
+	Rewards RewardOptions
+	Live    LiveOptions
 	// Ready returns nil if reads can be answered.
 	Ready func(context.Context) error
 
@@ -33,6 +35,8 @@ type Options struct {
 var routeGroups = []func(*server){
 	(*server).boardRoutes,
 	(*server).eventRoutes,
+	(*server).rewardRoutes,
+	(*server).liveRoutes,
 	(*server).adminRoutes,
 	(*server).pageRoutes,
 	(*server).healthRoutes,

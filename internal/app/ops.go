@@ -6,6 +6,18 @@ import (
 	"time"
 )
 
+// OpsOptions is how a service is observed.
+type OpsOptions struct{}
+
+func (s *service) startOps() (stop func(), err error) {
+	if s.OpsListener == nil {
+		return func() {}, nil
+	}
+	ops := opsServer()
+	go func() { _ = ops.Serve(s.OpsListener) }()
+	return func() { _ = ops.Close() }, nil
+}
+
 // opsServer serves what only operators may see.
 func opsServer() *http.Server {
 	mux := http.NewServeMux()

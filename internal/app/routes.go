@@ -15,7 +15,7 @@ const readyTimeout = time.Second
 // routes is the API over these stores.
 func (s *Stores) routes(o *Options) http.Handler {
 	return api.New(api.Options{
-		Boards: s.Reader(), Intake: intake.New(s.Watcher, s.Config.Zone), Ready: s.ready, Admin: s.adminOptions(),
+		Boards: s.Reader(), Intake: intake.New(s.Watcher, s.Config.Zone), Ready: s.ready, Admin: s.adminOptions(), Rewards: s.rewardOptions(),
 		AppToken: o.AppToken, AdminToken: o.AdminToken, Version: o.Version, Log: o.Log,
 	})
 }

@@ -32,6 +32,7 @@ type Options struct {
 	RedisURL, ClickHouseURL string
 	Listener                net.Listener // of the API
 	OpsListener             net.Listener // of metrics and profiles, or nil
+	Ops                     OpsOptions
 	AppToken, AdminToken    string
 	Version                 string
 	Retention               upkeep.Retention // the zero value stands for the usual one
@@ -45,6 +46,7 @@ type service struct {
 	Options
 	*Connections
 	handler atomic.Pointer[http.Handler]
+	stores  atomic.Pointer[Stores] // under the configuration that is answered with
 }
 
 // Serve runs the pipeline and the API until ctx ends, then finishes what is in hand.
@@ -72,11 +74,11 @@ func Serve(ctx context.Context, o Options) error {
 		}
 	}()
 	defer func() { _ = server.Close() }()
-	if o.OpsListener != nil {
-		ops := opsServer()
-		go func() { _ = ops.Serve(o.OpsListener) }()
-		defer func() { _ = ops.Close() }()
+	stopOps, err := s.startOps()
+	if err != nil {
+		return err
 	}
+	defer stopOps()
 	defer context.AfterFunc(ctx, func() {
 		o.Log.Info("stopping")
 		stopping, cancel := context.WithTimeout(working, stopTimeout)
@@ -123,6 +125,7 @@ func (s *service) awaitRedis(ctx context.Context, err error) error {
 func (s *service) answerWith(stores *Stores) {
 	handler := stores.routes(&s.Options)
 	s.handler.Store(&handler)
+	s.stores.Store(stores)
 }
 
 // work is a member of the crew, and runs whichever configuration is in force, until ctx ends.

@@ -22,5 +22,5 @@ func (s *Stores) stages(retention upkeep.Retention, log *slog.Logger) []pipeline
 			Redis: s.Redis, History: s.installation, Store: s.Boards, Boards: cfg.Boards, Streams: cfg.Streams, Retention: retention, Log: log,
 		}),
 		s.Auditor.Stage(log),
-	}, s.finalStages(log), s.moderationStages(log), s.liveStages(log))
+	}, s.finalStages(log), s.moderationStages(log), s.rewardStages(log), s.liveStages(log))
 }

@@ -1,0 +1,6 @@
+package api
+
+// LiveOptions is what viewers are served from.
+type LiveOptions struct{}
+
+func (s *server) liveRoutes() {}
