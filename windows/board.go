@@ -31,6 +31,10 @@ type Board struct {
 	Campaign *Campaign
 	Flush    time.Duration
 	Public   bool
+
+	// These change no score, so they are no part of a fingerprint.
+	Rewards map[string]Rewards // by the name of a window that ends
+	Tiers   []Tier             // best first
 }
 
 // Points is what one type of event gives.

@@ -12,7 +12,7 @@ import (
 
 func readBoard(name string, v value, times timeRules) *windows.Board {
 	s := v.section("rank", "per", "where", "points", "windows", "growth", "since", "campaign", "flush", "public",
-		"timezone", "day_starts", "grace")
+		"rewards", "tiers", "timezone", "day_starts", "grace")
 	times = times.overriddenBy(s)
 	board := &windows.Board{
 		Name:     name,
@@ -25,11 +25,13 @@ func readBoard(name string, v value, times timeRules) *windows.Board {
 		Campaign: readCampaign(s.get("campaign"), times.zone),
 		Flush:    time.Duration(s.get("flush").duration(0)) * time.Millisecond,
 		Public:   s.get("public").flag(),
+		Tiers:    readTiers(s.get("tiers")),
 	}
 	if board.Per != "" && board.Per == board.Rank {
 		s.get("per").refuse("%.64q is also what the board ranks, so each scope would have one member; remove `per`, or name another field", board.Per)
 	}
 	board.Windows = readWindows(s.need("windows", "[day]").filled("[day]"), times, board.Campaign, s.get("growth").flag())
+	board.Rewards = readRewards(s.get("rewards"), board)
 	return board
 }
 
