@@ -62,7 +62,8 @@ func admits(p params, b *windows.Board, span calendar.Span) string {
 
 // credits is Board.Credit: a subquery with a row for each event and correction in the snapshot whose time is in
 // span, that meets condition, and that gives the board anything. Its columns are scope, member, ts, arrived,
-// points (Int128) and reached, and type, id, stream, entry_ms and entry_seq to tell the event by.
+// points (Int128) and reached, type, id, stream, entry_ms and entry_seq to tell the event by,
+// and ledger and seq, which say where the row came from.
 func credits(p params, snap Snapshot, b *windows.Board, span calendar.Span, condition string) string {
 	var types, flat []string
 	var weights []int64
@@ -77,16 +78,16 @@ func credits(p params, snap Snapshot, b *windows.Board, span calendar.Span, cond
 	isFlat, weight := "type IN "+p.texts(flat), fmt.Sprintf("transform(type, %s, %s, toInt64(0))", scored, p.ints(weights))
 	scope, member := scopeOf(p, b), field(p, b.Rank)
 	filter := allOf("type IN "+scored, snap.holds(p), admits(p, b, span), condition)
-	from := func(table, worth, count, counts string) string {
+	from := func(table, ledger, worth, count, counts string) string {
 		return fmt.Sprintf(`
 			WITH if(%s, %s, %s) AS amount, %s AS weight
 			SELECT %s AS scope, %s AS member, ts, arrived, toInt128(amount) * weight AS points,
-				if(amount > 0 AND weight > 0, %s, '') AS reached, type, id, stream, entry_ms, entry_seq
+				if(amount > 0 AND weight > 0, %s, '') AS reached, type, id, stream, entry_ms, entry_seq, %s AS ledger, seq
 			FROM %s WHERE %s AND %s AND amount != 0 AND weight != 0`,
-			isFlat, count, worth, weight, scope, member, reachedKey, table, filter, counts)
+			isFlat, count, worth, weight, scope, member, reachedKey, ledger, table, filter, counts)
 	}
-	return "(" + from("event_rows", "worth", "toInt64(opens)", "verdict = 'counted'") +
-		" UNION ALL " + from("correction_rows", "worth_change", "count_change", "true") + ")"
+	return "(" + from("event_rows", "toString(stream)", "worth", "toInt64(opens)", "verdict = 'counted'") +
+		" UNION ALL " + from("correction_rows", p.text(event.CorrectionsLedger), "worth_change", "count_change", "true") + ")"
 }
 
 // reachedKey is a windows.Reached as text that sorts the same way, which ClickHouse compares much faster than

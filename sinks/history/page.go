@@ -10,6 +10,12 @@ import (
 // Page answers a query for q.Span in one round trip. It ignores q.Present, and leaves AsOf to the caller.
 func (s *Store) Page(ctx context.Context, snap Snapshot, q windows.Query) (windows.Page, error) {
 	p := params{}
+	listed := tallies(p, snap, q.Board, q.Window, q.Span, scopeOf(p, q.Board)+" = "+p.text(q.Scope))
+	return s.page(ctx, p, "(SELECT member, score, latest, toInt64(row_number() OVER (ORDER BY "+tableOrder+")) AS rank FROM "+listed+")", q)
+}
+
+// page answers a query from ranked, a subquery of a whole table with the columns member, score, latest and rank.
+func (s *Store) page(ctx context.Context, p params, ranked string, q windows.Query) (windows.Page, error) {
 	page := windows.Page{Span: q.Span}
 	var (
 		entry  windows.Entry
@@ -17,7 +23,7 @@ func (s *Store) Page(ctx context.Context, snap Snapshot, q windows.Query) (windo
 		wanted bool
 	)
 	row := append(tally.columns(), &entry.Member, &entry.Rank, &page.Total, &wanted)
-	err := s.each(ctx, "read a board from history", p, pageQuery(p, snap, q), row, func() error {
+	err := s.each(ctx, "read a board from history", p, pageQuery(p, ranked, q), row, func() error {
 		entry.Tally = tally.tally()
 		if entry.Member == q.Me {
 			page.Me = new(entry)
@@ -38,7 +44,7 @@ func (s *Store) Page(ctx context.Context, snap Snapshot, q windows.Query) (windo
 }
 
 // pageQuery selects the wanted entries and one more, Me, and the leader, so that some row always brings the total.
-func pageQuery(p params, snap Snapshot, q windows.Query) string {
+func pageQuery(p params, ranked string, q windows.Query) string {
 	me := p.text(q.Me)
 	var marks, wanted string
 	if q.Around > 0 {
@@ -49,15 +55,11 @@ func pageQuery(p params, snap Snapshot, q windows.Query) string {
 			pageFilter(p, q), p.int(q.Offset))
 		wanted = "passes AND place BETWEEN 0 AND " + p.int(q.Limit)
 	}
-	listed := tallies(p, snap, q.Board, q.Window, q.Span, scopeOf(p, q.Board)+" = "+p.text(q.Scope))
 	return fmt.Sprintf(`
 		SELECT `+tallyColumns+`, member, rank, total, toBool(%s) AS wanted
-		FROM (
-			SELECT *, toInt64(count() OVER ()) AS total, %s
-			FROM (SELECT member, score, latest, toInt64(row_number() OVER (ORDER BY `+tableOrder+`)) AS rank FROM %s)
-		)
+		FROM (SELECT *, toInt64(count() OVER ()) AS total, %s FROM %s)
 		WHERE wanted OR member = %s OR rank = 1
-		ORDER BY rank`, wanted, marks, listed, me)
+		ORDER BY rank`, wanted, marks, ranked, me)
 }
 
 func pageFilter(p params, q windows.Query) string {

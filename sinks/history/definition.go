@@ -1,0 +1,110 @@
+package history
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// Series names the final windows that follow one another: those of one window of one version of a board.
+// Its definition may change along the way.
+type Series struct {
+	Board   string
+	Version int64
+	Window  string
+}
+
+// SeriesOf names the series that a window of a board adds to.
+func SeriesOf(b *windows.Board, w *windows.Window) Series { return Series{b.Name, b.Version(), w.Name} }
+
+// is selects the series in standing_rows or revision_rows.
+func (s Series) is(p params) string {
+	return fmt.Sprintf("board = %s AND version = %s AND `window` = %s", p.text(s.Board), p.int(s.Version), p.text(s.Window))
+}
+
+// Definition is all that decides the standings of a tumbling or `all` window. It is stored with each revision.
+// One that was read back has no other windows, and nothing that leaves scores alone, such as rewards.
+type Definition struct {
+	Board  *windows.Board
+	Window *windows.Window
+}
+
+// Series names the series that the definition adds to.
+func (d Definition) Series() Series { return SeriesOf(d.Board, d.Window) }
+
+// Fingerprint is the same for two definitions only if they give the same standings to the same series.
+func (d Definition) Fingerprint() string {
+	return d.Board.Name + "/" + d.Board.WindowFingerprint(d.Window)
+}
+
+// Finalizes reports whether the window ever becomes final.
+func (d Definition) Finalizes() bool {
+	return d.Window.Kind == windows.Tumbling || d.Window.Kind == windows.All && d.Window.Whole.End != windows.Forever
+}
+
+// storedDefinition is a Definition in JSON, with its zones by name and its times in milliseconds.
+type storedDefinition struct {
+	Board    string                    `json:"board"`
+	Rank     string                    `json:"rank"`
+	Per      string                    `json:"per,omitempty"`
+	Where    map[string][]string       `json:"where,omitempty"`
+	Points   map[string]windows.Points `json:"points"`
+	Zone     string                    `json:"timezone"`
+	Campaign *windows.Campaign         `json:"campaign,omitempty"`
+
+	SinceField  string `json:"since_field,omitempty"`
+	SinceWithin int64  `json:"since_within,omitempty"`
+	SinceZone   string `json:"since_timezone,omitempty"`
+
+	Window     string        `json:"window"`
+	Kind       windows.Kind  `json:"kind"`
+	Grace      int64         `json:"grace"`
+	Whole      calendar.Span `json:"whole,omitzero"`
+	Unit       calendar.Unit `json:"unit,omitempty"`
+	Length     int64         `json:"length,omitempty"`
+	DayStarts  int64         `json:"day_starts,omitempty"`
+	PeriodZone string        `json:"window_timezone"`
+}
+
+func (d Definition) encode() string {
+	b, w := d.Board, d.Window
+	stored := storedDefinition{
+		Board: b.Name, Rank: b.Rank, Per: b.Per, Where: b.Where, Points: b.Points, Zone: b.Zone.String(), Campaign: b.Campaign,
+		Window: w.Name, Kind: w.Kind, Grace: w.Grace, Whole: w.Whole,
+		Unit: w.Period.Unit, Length: w.Period.Length, DayStarts: w.Period.DayStarts, PeriodZone: w.Period.Zone.String(),
+	}
+	if b.Since != nil {
+		stored.SinceField, stored.SinceWithin, stored.SinceZone = b.Since.Field, b.Since.Within, b.Since.Zone.String()
+	}
+	text, _ := json.Marshal(stored) // nothing in it can fail to marshal
+	return string(text)
+}
+
+func decodeDefinition(text string) (Definition, error) {
+	var stored storedDefinition
+	err := json.Unmarshal([]byte(text), &stored)
+	zone := func(name string) *time.Location {
+		location, unknown := time.LoadLocation(name)
+		err = errors.Join(err, unknown)
+		return location
+	}
+	w := &windows.Window{
+		Name: stored.Window, Kind: stored.Kind, Grace: stored.Grace, Whole: stored.Whole,
+		Period: calendar.Period{Unit: stored.Unit, Length: stored.Length, DayStarts: stored.DayStarts, Zone: zone(stored.PeriodZone)},
+	}
+	b := &windows.Board{
+		Name: stored.Board, Rank: stored.Rank, Per: stored.Per, Where: stored.Where, Points: stored.Points,
+		Zone: zone(stored.Zone), Campaign: stored.Campaign, Windows: []*windows.Window{w},
+	}
+	if stored.SinceField != "" {
+		b.Since = &windows.Since{Field: stored.SinceField, Within: stored.SinceWithin, Zone: zone(stored.SinceZone)}
+	}
+	if err != nil {
+		return Definition{}, fmt.Errorf("read the definition stored with a final window: %w", err)
+	}
+	return Definition{b, w}, nil
+}

@@ -1,0 +1,143 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// Draft is a revision that is yet to be made.
+type Draft struct {
+	calendar.Span
+	Number    int64
+	Credits   uint64
+	Announced bool
+}
+
+// Finalize works out the standings of some windows of one definition, oldest first, and commits them all at once.
+// The ranking never leaves ClickHouse. It returns ErrSuperseded if another writer made one of these revisions first.
+func (s *Store) Finalize(ctx context.Context, snap Snapshot, d Definition, drafts []Draft) error {
+	batch := rand.Uint64() //nolint:gosec // unique, not secret
+	if err := s.insertStandings(ctx, snap, d, drafts, batch); err != nil {
+		return err
+	}
+	if err := s.offerRevisions(ctx, snap, d, drafts, batch); err != nil {
+		return err
+	}
+	p := params{}
+	sql := "SELECT countIf(first = " + p.uint(batch) + ") FROM (SELECT argMin(batch, _block_number) AS first FROM revision_rows WHERE " +
+		allOf(d.Series().is(p), "start >= "+p.instant(drafts[0].Start), "start <= "+p.instant(drafts[len(drafts)-1].Start)) + " GROUP BY start, `end`, revision)"
+	var won uint64
+	if err := s.each(ctx, "confirm standings", p, sql, []any{&won}, nil); err != nil {
+		return err
+	}
+	if won != uint64(len(drafts)) {
+		return fmt.Errorf("%w of board %s's standings", ErrSuperseded, d.Board.Name)
+	}
+	return nil
+}
+
+func (s *Store) insertStandings(ctx context.Context, snap Snapshot, d Definition, drafts []Draft, batch uint64) error {
+	p := params{}
+	spans, starts, numbers := make([]calendar.Span, len(drafts)), make([]int64, len(drafts)), make([]int64, len(drafts))
+	for i, draft := range drafts {
+		spans[i], starts[i], numbers[i] = draft.Span, draft.Start, draft.Number
+	}
+	start, end := listedEdges(p, spans)
+	source := credits(p, snap, d.Board, calendar.Span{Start: spans[0].Start, End: spans[len(spans)-1].End}, nearAny(p, spans))
+	series := d.Series()
+	return s.exec(ctx, "write standings", p, fmt.Sprintf(`
+		INSERT INTO standing_rows (`+windowKey+`, batch, revision, scope, rank, member, score, latest)
+		SELECT %s, %s, %s, fromUnixTimestamp64Milli(opens_at, 'UTC'), fromUnixTimestamp64Milli(ends_at, 'UTC'),
+			%s, transform(opens_at, %s, %s, toInt64(0)),
+			scope, row_number() OVER (PARTITION BY opens_at, scope ORDER BY `+tableOrder+`), member, score, latest
+		FROM (
+			WITH toUnixTimestamp64Milli(ts) AS time
+			SELECT %s AS opens_at, %s AS ends_at, scope, member, sum(points) AS score, max(reached) AS latest
+			FROM %s WHERE time < ends_at AND toUnixTimestamp64Milli(arrived) < ends_at + %s
+			GROUP BY opens_at, ends_at, scope, member HAVING score > 0
+		)`, p.text(series.Board), p.int(series.Version), p.text(series.Window), p.uint(batch), p.ints(starts), p.ints(numbers),
+		start, end, source, p.int(d.Window.Grace)))
+}
+
+// nearAny is a short condition that lets the primary key skip the widest gaps between spans.
+func nearAny(p params, spans []calendar.Span) string {
+	const mostGaps = 16
+	var gaps []calendar.Span
+	for i, span := range spans[1:] {
+		if spans[i].End < span.Start {
+			gaps = append(gaps, calendar.Span{Start: spans[i].End, End: span.Start})
+		}
+	}
+	slices.SortFunc(gaps, func(a, b calendar.Span) int { return cmp.Compare(b.End-b.Start, a.End-a.Start) })
+	var conditions []string
+	for _, gap := range gaps[:min(len(gaps), mostGaps)] {
+		conditions = append(conditions, "ts < "+p.time(gap.Start)+" OR ts >= "+p.time(gap.End))
+	}
+	return allOf(conditions...)
+}
+
+func (s *Store) offerRevisions(ctx context.Context, snap Snapshot, d Definition, drafts []Draft, batch uint64) error {
+	ledgers := slices.Sorted(maps.Keys(snap.Positions))
+	seqs := make([]uint64, len(ledgers))
+	for i, ledger := range ledgers {
+		seqs[i] = snap.Positions[ledger].Seq
+	}
+	series, fingerprint, definition := d.Series(), d.Fingerprint(), d.encode()
+	columns := strings.ReplaceAll(windowKey, "`", "") + ", revision, batch, fingerprint, definition, ledgers, seqs, credits, announced"
+	return s.send(ctx, "revision_rows", columns, func(rows driver.Batch) error {
+		for _, draft := range drafts {
+			err := rows.Append(series.Board, series.Version, series.Window, time.UnixMilli(draft.Start), time.UnixMilli(draft.End),
+				draft.Number, batch, fingerprint, definition, ledgers, seqs, draft.Credits, draft.Announced)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Tenure sums up the final windows of one definition.
+type Tenure struct {
+	Definition
+	calendar.Span                 // from the first one's start to the last one's end
+	LastCommit    uint64          // as Announcements numbers them
+	Revised       map[int64]int64 // by start, the latest revision of those that have been revised
+}
+
+// Tenures lists every definition that has final windows. Revised leaves out the windows that ended before recent.
+func (s *Store) Tenures(ctx context.Context, recent int64) (tenures []Tenure, err error) {
+	p := params{}
+	sql := "SELECT any(definition), toUnixTimestamp64Milli(min(start)), toUnixTimestamp64Milli(max(`end`)), max(_block_number), " +
+		"maxMapIf(map(toUnixTimestamp64Milli(start), revision), revision > 0 AND `end` >= " + p.instant(recent) + ") FROM revision_rows GROUP BY fingerprint"
+	var (
+		row  Tenure
+		text string
+	)
+	err = s.each(ctx, "list the definitions of final windows", p, sql, []any{&text, &row.Start, &row.End, &row.LastCommit, &row.Revised}, func() (err error) {
+		row.Definition, err = decodeDefinition(text)
+		tenures = append(tenures, row)
+		return err
+	})
+	return tenures, err
+}
+
+// FinalizerNote is the latest text given to NoteFinalizer, or "".
+func (s *Store) FinalizerNote(ctx context.Context) (note string, err error) {
+	err = s.each(ctx, "read the finalizer's note", nil, "SELECT note FROM finalizer_notes ORDER BY noted DESC LIMIT 1", []any{&note}, nil)
+	return note, err
+}
+
+// NoteFinalizer saves how far the finalizer has come.
+func (s *Store) NoteFinalizer(ctx context.Context, note string) error {
+	return s.send(ctx, "finalizer_notes", "note", func(rows driver.Batch) error { return rows.Append(note) })
+}

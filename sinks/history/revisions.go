@@ -1,0 +1,135 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// ErrNoStandings says that a window is not final yet, that nothing counted in it, or that it has no such revision.
+var ErrNoStandings = errors.New("the window has no standings")
+
+// Revision is one state of a final window's standings, in all its scopes. It never changes, and stays readable.
+type Revision struct {
+	Definition // as it was when the window became final
+	Span       calendar.Span
+	Number     int64           // from 0
+	Positions  event.Positions // the history that it was worked out from; only Seq is set
+	Credits    uint64          // about how many events and corrections it sums
+	Announced  bool            // it belongs on the stream of closed windows
+
+	batch uint64
+}
+
+// instant is a bound to compare with start or end. A week or month may begin before 1970.
+func (p params) instant(millis int64) string {
+	return "fromUnixTimestamp64Milli(" + p.int(min(max(millis, -366*calendar.Day), event.MaxTime+366*calendar.Day)) + ", 'UTC')"
+}
+
+func spanIs(p params, span calendar.Span) string {
+	return "start = " + p.instant(span.Start) + " AND `end` = " + p.instant(span.End)
+}
+
+const (
+	windowKey = "board, version, `window`, start, `end`"
+	// latestOnly ends a query of revision_rows. Block numbers follow the order in which inserts landed.
+	latestOnly = " ORDER BY " + windowKey + ", revision DESC, _block_number LIMIT 1 BY " + windowKey
+)
+
+// eachRevision yields the rows of revision_rows that tail selects, with their block numbers.
+func (s *Store) eachRevision(ctx context.Context, p params, tail string, yield func(r *Revision, block uint64) error) error {
+	var (
+		row     Revision
+		text    string
+		ledgers []string
+		seqs    []uint64
+		block   uint64
+	)
+	decoded := map[string]Definition{}
+	sql := "SELECT toUnixTimestamp64Milli(start), toUnixTimestamp64Milli(`end`), revision, batch, credits, announced, " +
+		"definition, ledgers, seqs, _block_number FROM revision_rows WHERE " + tail
+	columns := []any{&row.Span.Start, &row.Span.End, &row.Number, &row.batch, &row.Credits, &row.Announced, &text, &ledgers, &seqs, &block}
+	return s.each(ctx, "read final windows", p, sql, columns, func() (err error) {
+		r, known := row, false
+		if r.Definition, known = decoded[text]; !known {
+			if r.Definition, err = decodeDefinition(text); err != nil {
+				return err
+			}
+			decoded[text] = r.Definition
+		}
+		r.Positions = make(event.Positions, len(ledgers))
+		for i, ledger := range ledgers {
+			r.Positions[ledger] = event.Position{Seq: seqs[i]}
+		}
+		return yield(&r, block)
+	})
+}
+
+// FinalWindows lists the latest revision of each of a series' final windows that overlap span, oldest first.
+func (s *Store) FinalWindows(ctx context.Context, series Series, span calendar.Span) (found []*Revision, err error) {
+	p := params{}
+	overlaps := allOf(series.is(p), "start < "+p.instant(span.End), "`end` > "+p.instant(span.Start))
+	err = s.eachRevision(ctx, p, overlaps+latestOnly, func(r *Revision, _ uint64) error {
+		found = append(found, r)
+		return nil
+	})
+	return found, err
+}
+
+// FinalWindow returns the latest revision of the final window that holds at, or ErrNoStandings.
+//
+// Once a board's calendar or campaign has changed, two may hold it. Then the one that spans usual is chosen,
+// which is the window that holds at as the board is defined now.
+func (s *Store) FinalWindow(ctx context.Context, series Series, at int64, usual calendar.Span) (*Revision, error) {
+	if usual.Start < usual.End { // a campaign's `all` answers for any time
+		at = min(max(at, usual.Start), usual.End-1)
+	}
+	found, err := s.FinalWindows(ctx, series, calendar.Span{Start: at, End: at + 1})
+	if err != nil {
+		return nil, err
+	}
+	for i, r := range found {
+		if r.Span == usual || i == len(found)-1 {
+			return r, nil
+		}
+	}
+	return nil, ErrNoStandings
+}
+
+// Revision returns one revision of the final window with exactly that span, or ErrNoStandings.
+func (s *Store) Revision(ctx context.Context, series Series, span calendar.Span, number int64) (found *Revision, err error) {
+	p := params{}
+	err = s.eachRevision(ctx, p, allOf(series.is(p), spanIs(p, span), "revision = "+p.int(number))+latestOnly, func(r *Revision, _ uint64) error {
+		found = r
+		return nil
+	})
+	if err == nil && found == nil {
+		err = ErrNoStandings
+	}
+	return found, err
+}
+
+// Current reports whether r has every event, import and correction in snap that counts in its window.
+// If not, the finalizer is about to make the next revision.
+func (s *Store) Current(ctx context.Context, snap Snapshot, r *Revision) (bool, error) {
+	p := params{}
+	missing := credits(p, snap, r.Board, r.Span, allOf(inTimeFor(p, r.Window, r.Span), snap.holdsSince(p, r.Positions)))
+	stale := false
+	err := s.each(ctx, "look for corrections of a final window", p, "SELECT true FROM "+missing+" LIMIT 1", []any{&stale}, nil)
+	return err == nil && !stale, err
+}
+
+// Announcements yields the revisions to announce whose commit came after the given one, in order.
+// Commits are numbered as they land, from 1, and each is a bounded list of revisions.
+func (s *Store) Announcements(ctx context.Context, after uint64, yield func(r *Revision, commit uint64) error) error {
+	p := params{}
+	recent := "_block_number > " + p.uint(after)
+	return s.eachRevision(ctx, p, fmt.Sprintf(`announced AND %[1]s AND (%[2]s, revision, _block_number) IN (
+			SELECT %[2]s, revision, min(_block_number) FROM revision_rows
+			WHERE (%[2]s) IN (SELECT %[2]s FROM revision_rows WHERE %[1]s)
+			GROUP BY %[2]s, revision
+		) ORDER BY _block_number, start`, recent, windowKey), yield)
+}

@@ -1,0 +1,37 @@
+package history
+
+import (
+	"context"
+
+	"github.com/liverank/liverank/windows"
+)
+
+// Scope sums up one scope of a window.
+type Scope struct {
+	Name    string
+	Members int64
+	Points  windows.Score // of all its members
+}
+
+// Scopes lists the scopes of a table's window that have the most points.
+func (s *Store) Scopes(ctx context.Context, snap Snapshot, t windows.Table, limit int64) ([]Scope, error) {
+	p := params{}
+	return s.scopes(ctx, p, tallies(p, snap, t.Board, t.Window, t.Span, "true"), limit)
+}
+
+// StandingsScopes is Scopes for one revision of a final window.
+func (s *Store) StandingsScopes(ctx context.Context, r *Revision, limit int64) ([]Scope, error) {
+	p := params{}
+	return s.scopes(ctx, p, "standing_rows WHERE "+r.rows(p), limit)
+}
+
+func (s *Store) scopes(ctx context.Context, p params, listed string, limit int64) (scopes []Scope, err error) {
+	sql := "WITH sum(score) AS total SELECT scope, toInt64(count()), toInt64(bitShiftRight(total, 64)), toUInt64(total) FROM " + listed +
+		" GROUP BY scope ORDER BY total DESC, scope LIMIT " + p.int(limit)
+	var row Scope
+	err = s.each(ctx, "list a board's scopes", p, sql, []any{&row.Name, &row.Members, &row.Points.High, &row.Points.Low}, func() error {
+		scopes = append(scopes, row)
+		return nil
+	})
+	return scopes, err
+}
