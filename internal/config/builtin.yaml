@@ -14,9 +14,11 @@ timezone: UTC
 # The Redis streams that producers write to. Keep one sender's events of one type in one of them.
 streams: ["liverank:events"]
 
-# A second event with the same type and id is a duplicate for this long. The default is 24h.
+# `dedup`: a second event with the same type and id is a duplicate for this long. The default is 24h.
+# `live`: what anyone who watches a room is shown, either sums or each event with the listed fields. The default is nothing.
 types:
-  like: {dedup: 5m}
+  like: {dedup: 5m, live: counts}
+  gift: {live: [user, value, gift, combo]}
 
 # An event that breaks a limit is `limited`: it stays in history and earns nothing.
 # With `then: hold` it waits for a moderator instead. Gifts are paid for, so they are only ever held.

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/liverank/liverank/antispam"
+	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/windows"
 )
 
@@ -34,6 +35,7 @@ type Config struct {
 	Zone    *time.Location
 	Streams []string
 	Rules   antispam.Rules
+	Live    event.Shown
 	Boards  []*windows.Board // in file order
 	Text    []byte           // the file as given
 }
@@ -100,6 +102,7 @@ func Parse(name string, text []byte) (*Config, error) {
 		Zone:    times.zone,
 		Streams: readStreams(file.get("streams")),
 		Rules:   antispam.Rules{Dedup: map[string]int64{}},
+		Live:    event.Shown{},
 		Text:    text,
 	}
 	for kind, v := range file.get("types").entries(value.eventType) {
@@ -118,8 +121,11 @@ func Parse(name string, text []byte) (*Config, error) {
 }
 
 func (c *Config) readType(kind string, v value) {
-	settings := v.section("dedup")
+	settings := v.section("dedup", "live")
 	if dedup := settings.get("dedup"); dedup.given() {
 		c.Rules.Dedup[kind] = dedup.duration(0)
+	}
+	if live := settings.get("live"); live.given() {
+		c.Live[kind] = readShowing(live)
 	}
 }

@@ -1,0 +1,10 @@
+package event
+
+// Shown says, by type, what the viewers of a room see of its counted events. A type left out is not shown.
+type Shown map[string]Showing
+
+// Showing is how one type is shown.
+type Showing struct {
+	Counts bool     // as sums of worth; otherwise each event by itself
+	Fields []string // what an event shows besides its type and room
+}
