@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/pprof"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
+
+	"github.com/liverank/liverank/internal/telemetry"
 )
 
 // Leases is the router's view of the crew.
@@ -34,8 +37,9 @@ func Run(ctx context.Context, stages []Stage, leases Leases, log *slog.Logger) e
 	}
 	router.AddMiddleware(keepFailure, retry.Middleware, middleware.Recoverer)
 	for _, stage := range stages {
-		source := &subscriber{stage: stage, leases: leases, log: log.With("stage", stage.Name), fatal: stop}
+		source := &subscriber{stage: stage, leases: leases, log: log.With("stage", stage.Name), health: telemetry.HealthOf(stage.Name), fatal: stop}
 		router.AddConsumerHandler(stage.Name, stage.Name, source, func(msg *message.Message) error {
+			pprof.SetGoroutineLabels(msg.Context()) // each message gets a goroutine of the router's
 			return jobOf(msg).work(msg.Context())
 		})
 	}

@@ -4,11 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"runtime/pprof"
 	"sync"
 	"time"
 
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/cenkalti/backoff/v5"
+
+	"github.com/liverank/liverank/internal/telemetry"
 )
 
 const (
@@ -24,6 +27,7 @@ type subscriber struct {
 	stage  Stage
 	leases Leases
 	log    *slog.Logger
+	health telemetry.StageHealth
 	fatal  func(error)
 }
 
@@ -42,7 +46,10 @@ func (s *subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.M
 	var serving sync.WaitGroup
 	for _, share := range shares {
 		serving.Go(func() {
-			s.leases.Serve(ctx, s.stage.Name, share, func(ctx context.Context, held []string) { s.persist(ctx, held, messages) })
+			// Every goroutine that a session starts inherits the label, so profiles can be split by stage.
+			pprof.Do(ctx, pprof.Labels("stage", s.stage.Name), func(ctx context.Context) {
+				s.leases.Serve(ctx, s.stage.Name, share, func(ctx context.Context, held []string) { s.persist(ctx, held, messages) })
+			})
 		})
 	}
 	go func() {
@@ -68,11 +75,17 @@ func (s *subscriber) persist(ctx context.Context, held []string, messages chan<-
 	)
 	committed := func() {
 		if reported {
+			s.health.Failing.Dec()
 			log.Info("working again", "after", time.Since(failingSince).Round(time.Millisecond))
 		}
 		failingSince, reported = time.Time{}, false
 		pauses.Reset()
 	}
+	defer func() {
+		if reported {
+			s.health.Failing.Dec()
+		}
+	}()
 	for {
 		err := s.session(ctx, held, messages, committed)
 		if errors.Is(err, ErrFatal) {
@@ -85,7 +98,11 @@ func (s *subscriber) persist(ctx context.Context, held []string, messages chan<-
 			failingSince = time.Now()
 		}
 		expected := errors.Is(err, ErrReopen) || errors.Is(err, ErrWaiting) && time.Since(failingSince) < patience
+		if !expected {
+			s.health.Failures.Inc()
+		}
 		if !reported && !expected {
+			s.health.Failing.Inc()
 			log.Warn("interrupted; retrying from the last commit until it works", "error", err)
 			reported = true
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/internal/telemetry"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/actions"
 	"github.com/liverank/liverank/pipeline/crew"
@@ -32,6 +33,8 @@ const (
 	// A commit that hangs is given up, and its rows are written again by a new run.
 	commitTimeout = 2 * time.Minute
 )
+
+var flushes = telemetry.FlushesOf(Name)
 
 // Options is what the stage needs.
 type Options struct {
@@ -159,27 +162,36 @@ func (s *session) commit(ctx context.Context, entries []ledger.Entry) error {
 	defer cancel()
 	s.committed = time.Now()
 	positions := maps.Clone(s.writer.Positions())
+	rows := 0
 	for i := range entries {
-		if err := s.add(&entries[i]); err != nil {
+		added, err := s.add(&entries[i])
+		if err != nil {
 			return err
 		}
+		rows += added
 		positions[entries[i].Ledger] = entries[i].Position
 	}
 	if err := s.writer.Commit(ctx, positions); err != nil {
 		return err
 	}
+	flushes.Record(rows, s.committed)
 	return s.mark(ctx, positions)
 }
 
-func (s *session) add(entry *ledger.Entry) error {
+func (s *session) add(entry *ledger.Entry) (rows int, err error) {
 	if entry.Ledger != event.ActionsLedger {
-		return entry.Events(func(e *event.Event) { s.writer.AddEvent(entry.Ledger, entry.Position.Seq, e) })
+		err = entry.Events(func(e *event.Event) {
+			s.writer.AddEvent(entry.Ledger, entry.Position.Seq, e)
+			rows++
+		})
+		return rows, err
 	}
 	action, err := actions.Decode(entry)
 	if action != nil {
 		s.writer.AddAction(entry.Position.Seq, action)
+		rows++
 	}
-	return err
+	return rows, err
 }
 
 func (s *session) mark(ctx context.Context, positions event.Positions) error {

@@ -13,6 +13,7 @@ import (
 	"github.com/liverank/liverank/antispam"
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/internal/telemetry"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/actions"
 	"github.com/liverank/liverank/pipeline/ledger"
@@ -23,6 +24,8 @@ const Name = "judge"
 
 // clockSlack keeps expired memory a little longer, in case Redis's clock steps back, as it may in a failover.
 const clockSlack = int64(time.Minute / time.Millisecond)
+
+var flushes = telemetry.FlushesOf(Name)
 
 // Options is what the stage needs.
 type Options struct {
@@ -50,6 +53,7 @@ type session struct {
 	writer   *ledger.Writer
 	notes    *ledger.Notes
 	batch    ledger.Batch
+	verdicts telemetry.Verdicts // of the batch
 }
 
 func open(ctx context.Context, o Options, stream string) (*session, error) {
@@ -92,6 +96,7 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 	}
 	// A batch is judged once. Sending it again is safe, and far cheaper than loading the memory again.
 	var commit *redisx.Write
+	began := time.Now()
 	return func(ctx context.Context) (err error) {
 		if commit == nil {
 			if err = s.bans.refresh(ctx); err != nil {
@@ -101,7 +106,10 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 				return err
 			}
 		}
-		return repeatable(s.writer.Send(ctx, commit))
+		if err = s.writer.Send(ctx, commit); err == nil {
+			flushes.Record(s.verdicts.Record(s.writer.Name), began)
+		}
+		return repeatable(err)
 	}, nil
 }
 
@@ -122,10 +130,12 @@ func (s *session) decide(arrivals *ledger.Arrivals) (*redisx.Write, error) {
 		state.Count.Begin(probe)
 	}
 	s.batch.Reset()
+	s.verdicts = telemetry.Verdicts{}
 	err := arrivals.Each(func(id event.EntryID, fields []event.Field) {
 		s.decoder.Decode(&e, s.writer.Name, id, fields)
 		s.judge.Judge(&e)
 		s.batch.Add(&e)
+		s.verdicts.Add(&e)
 		if read++; id.Compare(probe.Last) <= 0 {
 			probed++
 		}

@@ -37,6 +37,7 @@ type Scorer struct {
 type board struct {
 	*windows.Board
 	deadline int64
+	grace    int64 // the shortest of its windows'
 	byGroup  [boards.Groups]*shard
 }
 
@@ -47,6 +48,7 @@ type shard struct {
 	tallies   int
 	waiting   time.Time // since when it has had tallies
 	flushed   time.Time
+	unflushed news
 	hasEntry  bool // its cursor is already past the entry being summed
 }
 
@@ -62,7 +64,7 @@ func NewScorer(store *boards.Store, shards []*boards.Shard) *Scorer {
 	for _, stored := range shards {
 		b := byDefinition[stored.Board]
 		if b == nil {
-			b = &board{Board: stored.Board, deadline: stored.Board.Deadline()}
+			b = &board{Board: stored.Board, deadline: stored.Board.Deadline(), grace: shortestGrace(stored.Board)}
 			byDefinition[stored.Board], s.boards = b, append(s.boards, b)
 		}
 		sh := &shard{Shard: stored, deadline: b.deadline, flushed: time.Now()}
@@ -104,6 +106,9 @@ func (s *Scorer) Add(entry *ledger.Entry) error {
 			if sh := r.board.byGroup[boards.GroupOf(r.board.Board, credit.Scope)]; sh != nil && !sh.hasEntry {
 				for _, operator := range sh.operators {
 					s.count(sh, operator.Add(&credit, s.now))
+				}
+				if e.Correction == nil {
+					sh.unflushed.add(r.board, &credit)
 				}
 			}
 		}
@@ -157,13 +162,12 @@ func (s *Scorer) flush(ctx context.Context, shards []*shard) error {
 			f.Changes = append(f.Changes, operator.Take(asOf)...)
 		}
 		flushes[i] = f
-		s.tallies -= sh.tallies
-		sh.tallies = 0
 	}
 	err := s.store.Flush(ctx, flushes)
 	now := time.Now()
 	for _, sh := range shards {
-		sh.flushed = now
+		s.tallies -= sh.tallies
+		sh.tallies, sh.unflushed, sh.flushed = 0, news{}, now
 	}
 	return err
 }

@@ -164,7 +164,7 @@ func (s *session) work(ctx context.Context, read ledger.Read, hurried bool) erro
 	if len(due) == 0 {
 		return nil
 	}
-	return s.scorer.flush(ctx, due)
+	return s.scorer.measuredFlush(ctx, due)
 }
 
 func (s *session) sum(read ledger.Read) error {

@@ -16,6 +16,8 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/liverank/liverank/internal/telemetry"
 )
 
 const (
@@ -74,7 +76,7 @@ func (s *Store) Close() error { return s.conn.Close() }
 // Ping checks that the database answers.
 func (s *Store) Ping(ctx context.Context) error {
 	// Unlike the protocol's ping, a query ends when its context does.
-	return s.exec(ctx, "reach ClickHouse", nil, "SELECT 1")
+	return s.each(ctx, "reach ClickHouse", nil, "SELECT 1", []any{new(uint8)}, nil)
 }
 
 // Installation is the id that ties this history to one Redis, or "" if there is none yet.
@@ -97,7 +99,10 @@ func (s *Store) Install(ctx context.Context, id string) (winner string, err erro
 
 // exec runs a statement. Its error begins with purpose.
 func (s *Store) exec(ctx context.Context, purpose string, p params, sql string) error {
-	return failure(ctx, purpose, s.conn.Exec(p.bind(ctx), sql))
+	began := time.Now()
+	err := s.conn.Exec(p.bind(ctx), sql)
+	telemetry.ClickHouseWrites.Record(ctx, began, err)
+	return failure(ctx, purpose, err)
 }
 
 // each scans every row of a query into the pointers in row, then calls visit, if there is one.
@@ -105,7 +110,9 @@ func (s *Store) exec(ctx context.Context, purpose string, p params, sql string) 
 func (s *Store) each(ctx context.Context, purpose string, p params, sql string, row []any, visit func() error) error {
 	reading, stop := context.WithCancel(ctx)
 	defer stop()
+	began := time.Now()
 	rows, err := s.conn.Query(p.bind(reading), sql)
+	defer func() { telemetry.ClickHouseReads.Record(ctx, began, err) }()
 	if err != nil {
 		return failure(ctx, purpose, err)
 	}
@@ -123,7 +130,8 @@ func (s *Store) each(ctx context.Context, purpose string, p params, sql string, 
 			}
 		}
 	}
-	return failure(ctx, purpose, rows.Err())
+	err = rows.Err()
+	return failure(ctx, purpose, err)
 }
 
 // failure blames the context if that has ended, since the driver then reports only a broken connection.

@@ -1,0 +1,67 @@
+package score
+
+import (
+	"context"
+	"time"
+
+	"github.com/liverank/liverank/internal/telemetry"
+	"github.com/liverank/liverank/windows"
+)
+
+var flushMetrics = telemetry.FlushesOf(Name)
+
+// news is what the metrics will say of a shard's sums once they are flushed.
+type news struct {
+	oldest int64 // the earliest arrival, or 0
+	misses []int // by window; nil while there are none
+}
+
+func (n *news) add(b *board, c *windows.Credit) {
+	if n.oldest == 0 || c.Arrival < n.oldest {
+		n.oldest = c.Arrival
+	}
+	if c.Arrival-c.Time > b.grace {
+		n.addLate(b, c)
+	}
+}
+
+func (n *news) addLate(b *board, c *windows.Credit) {
+	for i, w := range b.Windows {
+		if w.Missed(c.Time, c.Arrival) {
+			if n.misses == nil {
+				n.misses = make([]int, len(b.Windows))
+			}
+			n.misses[i]++
+		}
+	}
+}
+
+func shortestGrace(b *windows.Board) int64 {
+	grace := windows.Forever
+	for _, w := range b.Windows {
+		grace = min(grace, w.Grace)
+	}
+	return grace
+}
+
+// measuredFlush is the stage's flush. A rebuild's are left out of the metrics, as they repeat old events.
+func (s *Scorer) measuredFlush(ctx context.Context, shards []*shard) error {
+	before := make([]shard, len(shards))
+	for i, sh := range shards {
+		before[i] = *sh
+	}
+	began, tallies := time.Now(), s.tallies
+	if err := s.flush(ctx, shards); err != nil {
+		return err
+	}
+	flushMetrics.Record(tallies-s.tallies, began)
+	for _, sh := range before {
+		if sh.tallies > 0 {
+			telemetry.BoardUpdated(sh.Board.Name, sh.tallies, sh.unflushed.oldest)
+		}
+		for i, misses := range sh.unflushed.misses {
+			telemetry.LateMisses(sh.Board.Name, sh.Board.Windows[i].Name, misses)
+		}
+	}
+	return nil
+}
