@@ -1,0 +1,104 @@
+package ledger
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/liverank/liverank/event"
+)
+
+func unpack(body string) (events []event.Event, err error) {
+	err = (&Entry{Ledger: "gifts", Body: body}).Events(func(e *event.Event) {
+		kept := *e
+		kept.Attrs = append([]event.Field(nil), e.Attrs...)
+		if e.Correction != nil {
+			kept.Correction = new(*e.Correction)
+		}
+		events = append(events, kept)
+	})
+	return events, err
+}
+
+func pack(events []event.Event) string {
+	var batch Batch
+	for i := range events {
+		batch.Add(&events[i])
+	}
+	return string(batch.Body())
+}
+
+var samples = []event.Event{
+	{Stream: "gifts", Entry: event.EntryID{Millis: 1_800_000_000_000, Seq: 7}, Time: 1_799_999_999_000, Type: "like", Value: 1, Worth: 1, Verdict: event.Counted, Opens: true},
+	{
+		Stream: "gifts", Entry: event.EntryID{Millis: 1_800_000_000_001}, Time: 5, Type: "gift", User: "主播🎤", Room: "a:b/{c}", ID: "007", Combo: "c",
+		TraceID: "t", Value: 1e15, Worth: 20, Verdict: event.Held, Rule: "large-gift", Reason: "too large", Attrs: []event.Field{{Name: "k", Value: "\x00\xff"}},
+	},
+	{
+		Stream: "another", Entry: event.EntryID{Millis: 3, Seq: 1<<64 - 1}, Time: 3, Type: "gift", Verdict: event.Refunded,
+		Correction: &event.Correction{Cause: "refund", Ref: "r", Worth: -20, Count: -1, At: 9},
+	},
+}
+
+func TestABatchKeepsEveryField(t *testing.T) {
+	if got, err := unpack(pack(samples)); err != nil || !reflect.DeepEqual(got, samples) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
+func TestABatchCutShortIsDamaged(t *testing.T) {
+	body := pack(samples[1:2])
+	for length := 1; length < len(body); length++ {
+		if _, err := unpack(body[:length]); err == nil {
+			t.Errorf("%d of %d bytes passed for a batch", length, len(body))
+		}
+	}
+}
+
+func TestALaterFormatIsRefused(t *testing.T) {
+	header := new(Entry).header()
+	header[0]++
+	if _, err := decodeEntry("gifts", "1-0", string(header), ""); err == nil || !strings.Contains(err.Error(), "upgrade") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// Whatever bytes can be read as an entry must be written and read again as the same one.
+func FuzzEntry(f *testing.F) {
+	f.Add(string((&Entry{Position: event.Position{Tag: 1 << 63, Clock: 5}, At: 6, Behind: true, previous: 9}).header()), pack(samples))
+	f.Add("", "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff")
+	f.Fuzz(func(t *testing.T, header, body string) {
+		if entry, err := decodeEntry("gifts", "4-0", header, body); err == nil {
+			if again, err := decodeEntry("gifts", "4-0", string(entry.header()), body); err != nil || again != entry {
+				t.Errorf("%+v came back as %+v, %v", entry, again, err)
+			}
+		}
+		if events, err := unpack(body); err == nil {
+			if again, err := unpack(pack(events)); err != nil || !reflect.DeepEqual(again, events) {
+				t.Errorf("%+v came back as %+v, %v", events, again, err)
+			}
+		}
+	})
+}
+
+// Any field comes through the reply to XRANGE unchanged, and no other reply makes its reader panic.
+func FuzzEntryList(f *testing.F) {
+	f.Add("type", "gift")
+	f.Add("", "*1\r\n*2\r\n$3\r\n1-0\r\n*9\r\n$1")
+	f.Fuzz(func(t *testing.T, name, value string) {
+		if list, err := parseEntryList([]byte(value)); err == nil {
+			_ = list.each(func(event.EntryID, []event.Field) {})
+		}
+		reply := fmt.Sprintf("*1\r\n*2\r\n$3\r\n5-1\r\n*2\r\n$%d\r\n%s\r\n$%d\r\n%s\r\n", len(name), name, len(value), value)
+		var got []event.Field
+		list, err := parseEntryList([]byte(reply))
+		if err == nil {
+			err = list.each(func(_ event.EntryID, fields []event.Field) { got = append(got, fields...) })
+		}
+		if err != nil || list.last != (event.EntryID{Millis: 5, Seq: 1}) || !slices.Equal(got, []event.Field{{Name: name, Value: value}}) {
+			t.Errorf("got %q at %v, %v", got, list.last, err)
+		}
+	})
+}
