@@ -68,3 +68,13 @@ func (s *Stores) mendLedgers(ctx context.Context, ledgers ledger.Set) (sound boo
 	}
 	return false, err
 }
+
+// Verifier compares these stores' boards with their history.
+func (s *Stores) Verifier() *audit.Verifier {
+	return &audit.Verifier{Auditor: s.Auditor, Redis: s.Redis}
+}
+
+// Verify compares every board with history.
+func (s *Stores) Verify(ctx context.Context) (*audit.Report, error) {
+	return s.Verifier().Verify(ctx, s.Auditor.Kept())
+}
