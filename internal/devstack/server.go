@@ -112,6 +112,9 @@ func (l launch) spawn(ctx context.Context) (*Server, error) {
 // Signal sends a signal to the store.
 func (s *Server) Signal(signal os.Signal) error { return s.process.Signal(signal) }
 
+// Pid is the store's process id.
+func (s *Server) Pid() int { return s.process.Pid }
+
 // Kill ends the store as a crash would, and returns once it is gone.
 func (s *Server) Kill() {
 	_ = s.process.Kill() // fails only if it has ended already

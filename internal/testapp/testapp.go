@@ -49,8 +49,12 @@ type App struct {
 // New starts fresh stores, and no worker.
 func New(t testing.TB, configuration string, redisSettings ...string) *App {
 	t.Helper()
-	server := teststores.Redis(t, redisSettings...)
-	return &App{T: t, Redis: server, RedisURL: server.URL, ClickHouseURL: teststores.ClickHouseURL(t), Config: configuration, client: server.Client()}
+	return On(t, configuration, teststores.Redis(t, redisSettings...), teststores.ClickHouseURL(t))
+}
+
+// On is New for stores that the test has started.
+func On(t testing.TB, configuration string, server *teststores.RedisServer, clickhouseURL string) *App {
+	return &App{T: t, Redis: server, RedisURL: server.URL, ClickHouseURL: clickhouseURL, Config: configuration, client: server.Client()}
 }
 
 // Run is New, then Start, then Settle.

@@ -66,6 +66,13 @@ func (l *Link) FailAt(marker string, skip int, fault Fault) <-chan struct{} {
 	return l.struck
 }
 
+// Disarm undoes FailAt.
+func (l *Link) Disarm() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.trap = nil
+}
+
 // Cut closes the connections that are open now.
 func (l *Link) Cut() {
 	l.mu.Lock()

@@ -9,6 +9,9 @@ import (
 	"os"
 	"syscall"
 	"testing"
+	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/liverank/liverank/internal/devstack"
 )
@@ -74,6 +77,16 @@ func (p *process) Pause() {
 func (p *process) Resume() {
 	p.t.Helper()
 	p.signal(syscall.SIGCONT)
+}
+
+// CPU is the processor time that the server has used. It needs Linux.
+func (p *process) CPU() time.Duration {
+	p.t.Helper()
+	proc, err := procfs.NewProc(p.server.Pid())
+	must(p.t, err)
+	stat, err := proc.Stat()
+	must(p.t, err)
+	return time.Duration(stat.CPUTime() * float64(time.Second))
 }
 
 func (p *process) signal(signal syscall.Signal) {
