@@ -25,7 +25,7 @@ const WholeRefund = "whole"
 type Decoder struct {
 	zone         *time.Location
 	flat, nested draft
-	payload      payloadReader
+	payload      ObjectReader
 }
 
 // NewDecoder returns a decoder that reads a `ts` with no offset in zone.

@@ -133,7 +133,7 @@ func (d *draft) setAttr(name, value string) {
 	}
 	switch earlier := d.attr(name); {
 	case name == "":
-		d.fail(fmt.Errorf("the field with the value %s has no name: give it one, or leave it out", excerpt(value)))
+		d.fail(fmt.Errorf("the field with the value %s has no name: give it one, or leave it out", Excerpt(value)))
 	case earlier == nil:
 		d.attrs = append(d.attrs, Field{name, value})
 	case *earlier != value:
@@ -172,11 +172,11 @@ func (d *draft) fallBackOn(defaults *draft) {
 func fold(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 func twice(name string) error {
-	return fmt.Errorf("the field %s comes twice with different values: send it once (names ignore letter case)", excerpt(name))
+	return fmt.Errorf("the field %s comes twice with different values: send it once (names ignore letter case)", Excerpt(name))
 }
 
 func notText(name string) error {
-	return fmt.Errorf("the field %s is not UTF-8: send text as UTF-8, and binary data as hex or Base64", excerpt(name))
+	return fmt.Errorf("the field %s is not UTF-8: send text as UTF-8, and binary data as hex or Base64", Excerpt(name))
 }
 
 func tooLong(name, value string) error {

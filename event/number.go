@@ -14,16 +14,16 @@ const MaxValue int64 = 1e15
 func ParseValue(text string) (int64, error) {
 	number, ok := parseDecimal(strings.TrimSpace(text))
 	if !ok {
-		return 0, fmt.Errorf("%s is not a number: send a whole number in plain digits, such as 500", excerpt(text))
+		return 0, fmt.Errorf("%s is not a number: send a whole number in plain digits, such as 500", Excerpt(text))
 	}
 	value, exact := number.shifted(0)
 	switch {
 	case number.negative:
-		return 0, fmt.Errorf("%s is negative: send 0 or more, and take a gift back with an event of type refund", excerpt(text))
+		return 0, fmt.Errorf("%s is negative: send 0 or more, and take a gift back with an event of type refund", Excerpt(text))
 	case value > MaxValue:
-		return 0, fmt.Errorf("%s is too large: send at most 10^15", excerpt(text))
+		return 0, fmt.Errorf("%s is too large: send at most 10^15", Excerpt(text))
 	case !exact:
-		return 0, fmt.Errorf("%s is not a whole number: send money in its smallest unit, such as 999 for 9.99", excerpt(text))
+		return 0, fmt.Errorf("%s is not a whole number: send money in its smallest unit, such as 999 for 9.99", Excerpt(text))
 	}
 	return value, nil
 }
@@ -94,8 +94,8 @@ func cutDigits(text string) (digits, rest string) {
 	return text[:i], text[i:]
 }
 
-// excerpt quotes the start of a producer's text, so that a reason is short and printable.
-func excerpt(text string) string {
+// Excerpt quotes the start of a producer's text, so that a reason is short and printable.
+func Excerpt(text string) string {
 	quoted := fmt.Sprintf("%.48q", text)
 	if len(fmt.Sprintf("%.48s", text)) < len(text) {
 		quoted += "..."

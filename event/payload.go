@@ -15,32 +15,36 @@ var (
 	errTooDeep      = fmt.Errorf("it is nested more than %d deep", MaxDepth)
 )
 
-// payloadReader reads the members of a JSON object as text. What needs no unescaping stays a part
-// of the payload's string, so numbers keep their digits and little is allocated.
-type payloadReader struct {
+// ObjectReader reads the members of a JSON object as text. What needs no unescaping stays a part
+// of the object's string, so numbers keep their digits and little is allocated.
+type ObjectReader struct {
 	text   string
 	buffer bytes.Buffer
 	tokens jsontext.Decoder
 }
 
-func (r *payloadReader) read(payload string, into *draft) {
-	// Of a payload that is too large anyway, only the start is searched for ids.
-	r.text = strings.TrimPrefix(payload[:min(len(payload), MaxRawBytes)], "\ufeff")
+// Read calls add for each member, repeated names included. A null has the value "".
+func (r *ObjectReader) Read(object string, add func(name, value string)) error {
+	r.text = strings.TrimPrefix(object, "\ufeff")
 	r.buffer.Reset()
 	r.buffer.WriteString(r.text)
-	// The draft finds repeated names, in any letter case.
 	r.tokens.Reset(&r.buffer, jsontext.AllowDuplicateNames(true))
-	if err := r.object(into); err != nil {
-		var syntax *jsontext.SyntacticError
-		if errors.As(err, &syntax) {
-			// Without the path to the fault, which is as long as the producer likes.
-			err = fmt.Errorf("%w at byte %d", syntax.Err, syntax.ByteOffset)
-		}
+	err := r.object(add)
+	if syntax, found := errors.AsType[*jsontext.SyntacticError](err); found {
+		// Without the path to the fault, which is as long as the producer likes.
+		return fmt.Errorf("%w at byte %d", syntax.Err, syntax.ByteOffset)
+	}
+	return err
+}
+
+func (r *ObjectReader) read(payload string, into *draft) {
+	// Of a payload that is too large anyway, only the start is searched for ids.
+	if err := r.Read(payload[:min(len(payload), MaxRawBytes)], into.add); err != nil {
 		into.fail(fmt.Errorf(`payload cannot be read (%.200s): send one JSON object in UTF-8, such as {"type": "gift"}`, err.Error()))
 	}
 }
 
-func (r *payloadReader) object(into *draft) error {
+func (r *ObjectReader) object(add func(name, value string)) error {
 	open, err := r.tokens.ReadToken()
 	if err != nil {
 		return err
@@ -57,7 +61,7 @@ func (r *payloadReader) object(into *draft) error {
 		if err != nil {
 			return err
 		}
-		into.add(name, value)
+		add(name, value)
 	}
 	if _, err := r.tokens.ReadToken(); err != nil {
 		return err
@@ -68,7 +72,7 @@ func (r *payloadReader) object(into *draft) error {
 	return nil
 }
 
-func (r *payloadReader) value() (string, error) {
+func (r *ObjectReader) value() (string, error) {
 	if kind := r.tokens.PeekKind(); kind == '{' || kind == '[' {
 		return r.nested()
 	}
@@ -91,7 +95,7 @@ func (r *payloadReader) value() (string, error) {
 }
 
 // nested returns an object or array as it was written.
-func (r *payloadReader) nested() (string, error) {
+func (r *ObjectReader) nested() (string, error) {
 	start := int64(-1)
 	for start < 0 || r.tokens.StackDepth() > 1 {
 		if _, err := r.tokens.ReadToken(); err != nil {

@@ -15,7 +15,7 @@ import (
 func ParseTime(text string, zone *time.Location) (int64, error) {
 	t, err := parseInstant(strings.TrimSpace(text), zone)
 	if err == nil && t > MaxTime {
-		return 0, fmt.Errorf("%s is after the year 2199: send an earlier time, or check its unit", excerpt(text))
+		return 0, fmt.Errorf("%s is after the year 2199: send an earlier time, or check its unit", Excerpt(text))
 	}
 	return t, err
 }
@@ -27,10 +27,10 @@ func parseInstant(text string, zone *time.Location) (int64, error) {
 	if ok {
 		t = unixMillis(number)
 	} else if t, ok = parseDateTime(text, zone); !ok {
-		return 0, fmt.Errorf("%s is not a time: send Unix seconds or milliseconds, or a date and time such as 2027-01-05T20:14:03+08:00", excerpt(text))
+		return 0, fmt.Errorf("%s is not a time: send Unix seconds or milliseconds, or a date and time such as 2027-01-05T20:14:03+08:00", Excerpt(text))
 	}
 	if t < 0 || number.negative {
-		return 0, fmt.Errorf("%s is before 1970: send a later time", excerpt(text))
+		return 0, fmt.Errorf("%s is before 1970: send a later time", Excerpt(text))
 	}
 	return t, nil
 }

@@ -31,7 +31,7 @@ func CSV(w io.Writer, pages Pages, terminal bool) (ranking.Heading, error) {
 		for _, entry := range page.Entries {
 			member, score := entry.Member, entry.Score.String()
 			if terminal {
-				member = printable(member)
+				member = Printable(member)
 			}
 			if len(score) > spreadsheetDigits {
 				score = "'" + score

@@ -45,7 +45,7 @@ func writePages(w io.Writer, pages Pages, write func(out *bufio.Writer, page *ra
 func Caption(h ranking.Heading) string {
 	name, span := h.Board, "all time"
 	if h.Scope != "" {
-		name += " of " + printable(h.Scope)
+		name += " of " + Printable(h.Scope)
 	}
 	if h.Start != nil {
 		span = *h.Start + " to " + *h.End
@@ -68,7 +68,7 @@ func Table(w io.Writer, pages Pages) error {
 		t.SetColumnConfigs([]table.ColumnConfig{{Number: 3, Align: text.AlignRight, AlignHeader: text.AlignRight}})
 		t.AppendHeader(table.Row{"Rank", "Member", "Score"})
 		for _, entry := range page.Entries {
-			t.AppendRow(table.Row{entry.Rank, printable(entry.Member), entry.Score})
+			t.AppendRow(table.Row{entry.Rank, Printable(entry.Member), entry.Score})
 		}
 		fmt.Fprintln(out, t.Render())
 	})
@@ -96,11 +96,11 @@ func JSON(w io.Writer, pages Pages) error {
 
 func jsonOf(part any) string {
 	data, _ := json.Marshal(part) // no part of a page can fail to marshal
-	return printable(string(data))
+	return Printable(string(data))
 }
 
-// printable escapes, as JSON would, the characters that move a terminal's cursor or turn its text around.
-func printable(s string) string {
+// Printable escapes, as JSON would, the characters that move a terminal's cursor or turn its text around.
+func Printable(s string) string {
 	var b strings.Builder
 	for _, r := range s {
 		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {

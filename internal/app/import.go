@@ -1,0 +1,102 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/importer"
+	"github.com/liverank/liverank/internal/progress"
+	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/sinks/boards"
+	"github.com/liverank/liverank/windows"
+)
+
+// Import loads a file of past events into history and brings Redis up to date with it, with or without a running worker.
+func (s *Stores) Import(ctx context.Context, file io.Reader, o importer.Options) (*importer.Summary, error) {
+	if err := s.installation.Prepare(ctx); err != nil {
+		return nil, err
+	}
+	o.Zone = cmp.Or(o.Zone, s.Config.Zone)
+	summary, err := importer.Load(ctx, s.History, file, o, s.Watcher.Archived)
+	if err != nil || o.DryRun {
+		return summary, err
+	}
+	if o.Step != nil {
+		o.Step("rebuilding boards")
+	}
+	// These steps follow even if nothing was new, as an earlier run may have been killed before them.
+	defer s.Bell.Ring(ctx, crew.HurryRebuild)
+	err = s.remindJudges(ctx, summary)
+	if err == nil {
+		err = s.rebuildAfter(ctx, summary)
+	}
+	if err != nil {
+		return summary, fmt.Errorf("the rows are in history, but Redis is not up to date with them (%w): run the import again", err)
+	}
+	return summary, nil
+}
+
+// remindJudges has each judge restore its memory from history, if an entry still to come could repeat one of the rows.
+func (s *Stores) remindJudges(ctx context.Context, summary *importer.Summary) error {
+	all := ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger)
+	mend := func() error { return progress.Until(ctx, func() (bool, error) { return s.mendLedgers(ctx, all) }) }
+	if err := mend(); err != nil {
+		return err
+	}
+	for _, l := range ledger.NewSet(s.Redis, s.Config.Streams) {
+		head, err := l.Head(ctx)
+		if err != nil {
+			return err
+		}
+		next, err := l.NextArrival(ctx, head.Position.Entry)
+		if err == nil && summary.Concerns(s.Config.Rules, next) {
+			err = l.Forget(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return mend()
+}
+
+// rebuildAfter builds the boards that are due, but for those that score none of the new rows' types.
+func (s *Stores) rebuildAfter(ctx context.Context, summary *importer.Summary) error {
+	snapshot, err := s.History.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	settled := s.Boards.Settled(snapshot.Positions)
+	// Only if this import is all that history has gained is it known what a board lacks.
+	if summary.New > 0 && snapshot.Positions[event.ImportLedger].Seq == summary.Entry {
+		err = s.Boards.EditCatalog(ctx, func(c *boards.Catalog) error {
+			for _, board := range slices.DeleteFunc(s.Auditor.Kept(), summary.Touches) {
+				if g, current := s.Boards.Current(c, board); current && g.Settled == settled-1 {
+					g.Settled = settled
+					c.Live[board.Name] = g
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	catalog, err := s.Boards.Catalog(ctx)
+	if err != nil {
+		return err
+	}
+	due, err := s.Auditor.Due(ctx, catalog, settled)
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	some := make([]*windows.Board, len(due))
+	for i, d := range due {
+		some[i] = d.Board
+	}
+	return s.Rebuild(ctx, some, false, nil)
+}

@@ -1,0 +1,131 @@
+package importer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/liverank/liverank/antispam"
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+)
+
+// ErrBadRows says that a file was refused for its bad rows, of which Options.Bad was told.
+var ErrBadRows = errors.New("nothing was loaded")
+
+// Summary is what became of a file. Each of its rows is new, known, repeated or bad.
+type Summary struct {
+	Layout
+	DryRun bool `json:"dry_run"`
+
+	Rows     int64 `json:"rows"`
+	New      int64 `json:"new"`      // loaded, unless it was a dry run
+	Known    int64 `json:"known"`    // history held them already
+	Repeated int64 `json:"repeated"` // an earlier row has their type and id
+	Bad      int64 `json:"bad"`
+
+	FirstRepeated int              `json:"first_repeated_line,omitempty"`
+	NewByType     map[string]int64 `json:"new_by_type"`
+	Start         time.Time        `json:"start,omitzero"` // of the new rows
+	End           time.Time        `json:"end,omitzero"`
+	Entry         uint64           `json:"-"` // of the import ledger, if rows were loaded
+
+	remembered map[string]int64
+}
+
+// Touches reports whether a board scores a type of which there are new rows.
+func (s *Summary) Touches(board *windows.Board) bool {
+	for kind := range board.Points {
+		if s.NewByType[kind] > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// Concerns reports whether an event that arrives from some time on could repeat a row's id or go on with its streak.
+func (s *Summary) Concerns(rules antispam.Rules, from int64) bool {
+	for kind, last := range s.remembered {
+		if last > 0 && last+rules.Memory(kind) > from {
+			return true
+		}
+	}
+	return false
+}
+
+// Load adds to history the rows of a file that it lacks. Once the file is read, and before it is compared with
+// history, Load calls catchUp.
+func Load(ctx context.Context, store *history.Store, file io.Reader, o Options, catchUp func(context.Context) error) (*Summary, error) {
+	r, err := openReader(file, o)
+	if err != nil {
+		return nil, err
+	}
+	staged, err := store.BeginImport(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer staged.Close(ctx)
+	s, err := r.readAll(ctx, func(line int, e *event.Event) error { return staged.Add(ctx, line, e) })
+	if err != nil {
+		return nil, err
+	}
+	o.step("comparing with history")
+	if err := catchUp(ctx); err != nil {
+		return nil, err
+	}
+	var sifted *history.Sifted
+	if o.DryRun {
+		sifted, err = staged.Sift(ctx)
+	} else {
+		sifted, err = staged.Commit(ctx, history.Streaks{Idle: antispam.StreakIdle, NoRiseReason: antispam.NoRiseReason})
+	}
+	if err != nil {
+		return nil, err
+	}
+	s.New, s.Known, s.Repeated, s.FirstRepeated = sifted.New, sifted.Known, sifted.Repeated, sifted.FirstRepeated
+	s.NewByType, s.Entry, s.remembered = sifted.NewByType, sifted.Entry, sifted.Remembered
+	if s.New > 0 {
+		s.Start, s.End = time.UnixMilli(sifted.Start).In(r.Zone), time.UnixMilli(sifted.End).In(r.Zone)
+	}
+	return s, nil
+}
+
+// readAll hands each good row to add. Once the file is bound to be refused, it reads on only to list the bad ones.
+func (r *reader) readAll(ctx context.Context, add func(line int, e *event.Event) error) (*Summary, error) {
+	s := &Summary{DryRun: r.DryRun}
+	var e event.Event
+	for ; ctx.Err() == nil; s.Rows++ {
+		line, err := r.next(&e)
+		bad, isBad := errors.AsType[badRow](err)
+		switch {
+		case isBad:
+			if s.Bad++; r.Bad != nil {
+				r.Bad(line, bad.error)
+			}
+			continue
+		case errors.Is(err, io.EOF):
+			return s, r.finish(s)
+		case err == nil && (s.Bad == 0 || r.SkipBad):
+			err = add(line, &e)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, ctx.Err()
+}
+
+func (r *reader) finish(s *Summary) error {
+	s.Layout = r.layout
+	r.columns.describe(&s.Layout)
+	switch {
+	case s.Bad > 0 && s.Bad == s.Rows:
+		return fmt.Errorf("%w, as every row is bad", ErrBadRows)
+	case s.Bad > 0 && !r.SkipBad:
+		return fmt.Errorf("%w. Bad rows: %d of %d. Mend them, or add --skip-bad to load the rest", ErrBadRows, s.Bad, s.Rows)
+	}
+	return r.columns.check() // only now are the names of a JSON file known
+}

@@ -1,0 +1,128 @@
+package history
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/liverank/liverank/event"
+)
+
+// Streaks is what an import must know of how frames are judged.
+type Streaks struct {
+	Idle         int64  // a streak ends after this long without a frame
+	NoRiseReason string // the reason of a frame that is a duplicate, to be followed by the streak's height
+}
+
+// Commit adds the rows that history lacks, all at once, as one entry of the import ledger.
+// If another import takes the ledger meanwhile, it lets that one finish and compares the rows anew.
+func (im *Import) Commit(ctx context.Context, streaks Streaks) (*Sifted, error) {
+	var earlier importAttempt
+	for {
+		began := time.Now()
+		sifted, err := im.attempt(ctx, streaks, &earlier)
+		if !errors.Is(err, ErrSuperseded) {
+			return sifted, err
+		}
+		earlier.patience = 2*max(earlier.patience, time.Since(began)) + rand.N(time.Second) //nolint:gosec // jitter
+		if err := im.store.awaitImport(ctx, earlier.from, earlier.patience); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// importAttempt is what Commit keeps from one attempt to the next.
+type importAttempt struct {
+	run      uint64
+	from     uint64 // the ledger entry that it started after
+	sifted   *Sifted
+	patience time.Duration
+}
+
+func (im *Import) attempt(ctx context.Context, streaks Streaks, last *importAttempt) (*Sifted, error) {
+	w, err := im.store.OpenWriter(ctx, []string{event.ImportLedger})
+	if err != nil {
+		return nil, err
+	}
+	snap, err := im.store.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// A commit that was superseded may have got in all the same.
+	if slices.ContainsFunc(snap.shares, func(s share) bool { return s.run == last.run }) {
+		return last.sifted, nil
+	}
+	r := w.runs[event.ImportLedger]
+	last.run, last.from = r.id, r.position.Seq
+	if last.sifted, err = im.sift(ctx, snap); err != nil || last.sifted.New == 0 {
+		return last.sifted, err
+	}
+	// An empty commit finds a rival before any row is written in vain.
+	if err := w.Commit(ctx, nil); err != nil {
+		return nil, err
+	}
+	if err := im.insertPlain(ctx, r); err != nil {
+		return nil, err
+	}
+	if last.sifted.frames > 0 {
+		if err := im.insertFrames(ctx, r, snap, streaks); err != nil {
+			return nil, err
+		}
+	}
+	next := event.Position{Seq: r.position.Seq + 1, Tag: rand.Uint64(), Clock: time.Now().UnixMilli()} //nolint:gosec // unique, not secret
+	last.sifted.Entry = next.Seq
+	return last.sifted, w.Commit(ctx, event.Positions{event.ImportLedger: next})
+}
+
+// awaitImport waits for the import ledger to pass an entry, but not for ever: the rival may be dead, or have nothing to add.
+func (s *Store) awaitImport(ctx context.Context, seq uint64, patience time.Duration) error {
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(200 * time.Millisecond) {
+		if snap, err := s.Snapshot(ctx); err != nil || snap.Positions[event.ImportLedger].Seq > seq {
+			return err
+		}
+	}
+	return nil
+}
+
+// insertJudged writes the rows of source, with expressions for their verdict, rule, reason, worth and opens.
+func (im *Import) insertJudged(ctx context.Context, p params, r *run, judgement, source string) error {
+	return im.store.exec(ctx, "add the file's rows to history", p, fmt.Sprintf(`
+		INSERT INTO event_rows (run, seq, stream, entry_ms, entry_seq, arrived, %[1]s, verdict, rule, reason, worth, opens)
+		SELECT %[2]s, %[3]s, %[4]s, toUnixTimestamp64Milli(ts), entry_seq, ts, %[1]s, %[5]s FROM %[6]s `+boundedMemory,
+		carriedColumns, p.uint(r.id), p.uint(r.position.Seq+1), p.text(event.ImportLedger), judgement, source))
+}
+
+func (im *Import) insertPlain(ctx context.Context, r *run) error {
+	return im.insertJudged(ctx, params{}, r, "'counted', '', '', value, true", im.sifted+" WHERE fate = 'new' AND combo = ''")
+}
+
+// insertFrames gives each frame its rise. The frames of its streak that history holds come first even if they are
+// later, because they were given their worth without it.
+func (im *Import) insertFrames(ctx context.Context, r *run, snap Snapshot, streaks Streaks) error {
+	p := params{}
+	const streak = "type, user, room, combo"
+	newFrames := im.sifted + " WHERE fate = 'new' AND combo != ''"
+	source := fmt.Sprintf(`(
+		SELECT *, max(value) OVER (PARTITION BY %[1]s, stretch ORDER BY in_file, ts, value, entry_seq ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS height
+		FROM (
+			SELECT *, sum(after_idle) OVER (PARTITION BY %[1]s ORDER BY ts) AS stretch
+			FROM (
+				SELECT *, dateDiff('millisecond', lagInFrame(ts) OVER (PARTITION BY %[1]s ORDER BY ts), ts) >= %[5]s AS after_idle
+				FROM (
+					SELECT 1 AS in_file, entry_seq, %[2]s FROM %[3]s
+					UNION ALL
+					SELECT 0, entry_seq, %[2]s FROM event_rows
+					WHERE %[4]s AND combo != '' AND verdict != 'invalid' AND rule != %[6]s AND type IN (SELECT type FROM %[3]s)
+						AND toUInt32(sipHash64(%[1]s)) IN (SELECT toUInt32(sipHash64(%[1]s)) FROM %[3]s)
+				)
+			)
+		)
+	) WHERE in_file = 1`, streak, carriedColumns, newFrames, snap.holds(p), p.int(streaks.Idle), p.text(event.RuleID))
+	judgement := fmt.Sprintf(`if(value > height, 'counted', 'duplicate'), if(value > height, '', %s),
+		if(value > height, '', concat(%s, toString(height))), greatest(value - height, 0), value > 0 AND height = 0`,
+		p.text(event.RuleStreak), p.text(streaks.NoRiseReason))
+	return im.insertJudged(ctx, p, r, judgement, source)
+}

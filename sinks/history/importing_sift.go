@@ -1,0 +1,109 @@
+package history
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/liverank/liverank/event"
+)
+
+const (
+	// rowContent leaves out trace_id, which the API gives to a live event that has none.
+	rowContent = "sipHash128(type, user, room, combo, value, toUnixTimestamp64Milli(ts), arraySort(arrayZip(attr_names, attr_values)))"
+	// rowIdentity is what a row is known by, but for which repeat it is.
+	rowIdentity = "reinterpretAsUInt128(if(id != '', sipHash128(type, id), " + rowContent + "))"
+
+	// boundedMemory makes ClickHouse sort on disk and write in small parts, so that its memory hardly grows with the file.
+	boundedMemory = `SETTINGS max_threads = 2, max_insert_threads = 1, max_block_size = 16384, prefer_external_sort_block_bytes = 1048576,
+		max_bytes_before_external_sort = 67108864, max_bytes_ratio_before_external_sort = 0, min_insert_block_size_bytes = 67108864`
+)
+
+// Sifted says what becomes of an import's rows.
+type Sifted struct {
+	New      int64 // history lacks them
+	Known    int64 // history holds them already
+	Repeated int64 // an earlier row of the file has their type and id
+
+	FirstRepeated int              // the first line among the repeated rows
+	NewByType     map[string]int64 // of the new rows
+	Start, End    int64            // the times of the first and last new rows
+	Entry         uint64           // of the import ledger, once they are committed
+	// Remembered is, by type, the time of the last row that has an id or belongs to a streak.
+	Remembered map[string]int64
+
+	frames int64 // new rows that belong to a streak
+}
+
+// Sift compares the rows with history as it is now, and changes nothing there.
+func (im *Import) Sift(ctx context.Context) (*Sifted, error) {
+	snap, err := im.store.Snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return im.sift(ctx, snap)
+}
+
+// sift sorts the file's rows together with those of history that may be the same, which come first, and counts
+// through each identity. A row's entry id is its time and a hash, so neither depends on the order of the file.
+func (im *Import) sift(ctx context.Context, snap Snapshot) (*Sifted, error) {
+	if err := im.flush(ctx); err != nil {
+		return nil, err
+	}
+	if err := im.store.exec(ctx, "compare the file with history", nil, "TRUNCATE TABLE "+im.sifted); err != nil {
+		return nil, err
+	}
+	p := params{}
+	// Four bytes of each identity are enough to pass over nearly all of history.
+	err := im.store.exec(ctx, "compare the file with history", p, fmt.Sprintf(`
+		INSERT INTO %[1]s (seq, entry_seq, fate, %[3]s)
+		SELECT seq, bitShiftRight(sipHash64(identity, repeat), 1),
+			multiIf(id != '' AND repeat > 1, 'repeated', repeat <= held, 'known', 'new'), %[3]s
+		FROM (
+			SELECT *, sum(in_file) OVER same AS repeat, sum(1 - in_file) OVER same AS held
+			FROM (
+				SELECT %[4]s AS identity, 1 AS in_file, %[5]s AS content, seq, %[3]s FROM %[2]s
+				UNION ALL
+				SELECT %[4]s AS identity, 0, toFixedString('', 16), 0, toDateTime64(0, 3, 'UTC'), '', '', '', '', '', '', 0, [], [], [], []
+				FROM event_rows
+				WHERE %[6]s AND verdict != 'invalid' AND type IN (SELECT type FROM %[2]s)
+					AND (id != '' OR ts BETWEEN (SELECT minIf(ts, id = '') FROM %[2]s) AND (SELECT maxIf(ts, id = '') FROM %[2]s))
+					AND toUInt32(identity) IN (SELECT toUInt32(%[4]s) FROM %[2]s WHERE %[7]t)
+			)
+			WINDOW same AS (PARTITION BY identity ORDER BY in_file, ts, content, trace_id ROWS UNBOUNDED PRECEDING)
+		)
+		WHERE in_file = 1 `+boundedMemory,
+		im.sifted, im.read, carriedColumns, rowIdentity, rowContent, snap.holds(p), len(snap.shares) > 0))
+	if err != nil {
+		return nil, err
+	}
+	return im.count(ctx)
+}
+
+func (im *Import) count(ctx context.Context) (*Sifted, error) {
+	sifted := &Sifted{NewByType: map[string]int64{}, Remembered: map[string]int64{}, Start: event.MaxTime}
+	var (
+		fate, kind                                 string
+		rows, frames, line, start, end, remembered int64
+	)
+	sql := `WITH toUnixTimestamp64Milli(ts) AS time
+		SELECT fate, toString(type), toInt64(count()), toInt64(countIf(combo != '')), toInt64(min(seq)), min(time), max(time), maxIf(time, id != '' OR combo != '')
+		FROM ` + im.sifted + " GROUP BY fate, type ORDER BY min(seq) DESC"
+	err := im.store.each(ctx, "count the file's rows", nil, sql, []any{&fate, &kind, &rows, &frames, &line, &start, &end, &remembered}, func() error {
+		sifted.Remembered[kind] = max(sifted.Remembered[kind], remembered)
+		switch fate {
+		case "new":
+			sifted.New, sifted.frames, sifted.NewByType[kind] = sifted.New+rows, sifted.frames+frames, rows
+			sifted.Start, sifted.End = min(sifted.Start, start), max(sifted.End, end)
+		case "known":
+			sifted.Known += rows
+		default:
+			sifted.Repeated, sifted.FirstRepeated = sifted.Repeated+rows, int(line)
+		}
+		return nil
+	})
+	// The import's tables are not synced to disk.
+	if found := sifted.New + sifted.Known + sifted.Repeated; err == nil && found != im.rows {
+		err = fmt.Errorf("ClickHouse has %d of the file's %d rows, perhaps because it restarted: run the import again", found, im.rows)
+	}
+	return sifted, err
+}
