@@ -59,7 +59,7 @@ func (im *Import) sift(ctx context.Context, snap Snapshot) (*Sifted, error) {
 		SELECT seq, bitShiftRight(sipHash64(identity, repeat), 1),
 			multiIf(id != '' AND repeat > 1, 'repeated', repeat <= held, 'known', 'new'), %[3]s
 		FROM (
-			SELECT *, sum(in_file) OVER same AS repeat, sum(1 - in_file) OVER same AS held
+			SELECT *, countIf(in_file = 1) OVER same AS repeat, countIf(in_file = 0) OVER same AS held
 			FROM (
 				SELECT %[4]s AS identity, 1 AS in_file, %[5]s AS content, seq, %[3]s FROM %[2]s
 				UNION ALL
