@@ -42,6 +42,14 @@ func Decode(entry *ledger.Entry) (*event.Action, error) {
 	return &action, nil
 }
 
+// Detail reads an action's detail.
+func Detail[T any](action *event.Action) (detail T, err error) {
+	if err := json.Unmarshal(action.Detail, &detail); err != nil {
+		return detail, fmt.Errorf("the %s of %q is damaged: %w", action.Kind, action.Subject, err)
+	}
+	return detail, nil
+}
+
 // Since calls visit for each action after p, and returns the position that it reached.
 func (l *Log) Since(ctx context.Context, p event.Position, visit func(*event.Action) error) (event.Position, error) {
 	return l.Scan(ctx, p, decoding(visit))

@@ -1,10 +1,14 @@
 package actions
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/redisx"
@@ -55,28 +59,70 @@ func (l *Log) Mend(ctx context.Context, history History) error {
 // Bans calls visit for each ban in force, at least once. Actions after the position that it returns may
 // or may not show, so a caller that goes on to apply them ends with the true list.
 func (l *Log) Bans(ctx context.Context, visit func(*event.Action) error) (event.Position, error) {
-	head, err := l.Head(ctx)
-	if err != nil {
-		return event.Position{}, err
-	}
-	if !head.Exists || head.Forgotten {
-		return event.Position{}, fmt.Errorf("%s: %w", l.Name, ledger.ErrMissing)
-	}
-	scan := l.client.HScan(ctx, l.MemoryKey(), 0, "", 1000).Iterator()
-	for scan.Next(ctx) && scan.Next(ctx) { // each field is followed by its value
-		var action event.Action
-		if err := json.Unmarshal([]byte(scan.Val()), &action); err != nil {
-			return event.Position{}, fmt.Errorf("%s is damaged: %w", l.MemoryKey(), err)
+	return l.recall(ctx, func() error {
+		for cursor := uint64(0); ; {
+			pairs, next, err := l.client.HScan(ctx, l.MemoryKey(), cursor, "", 1000).Result()
+			if err != nil {
+				return fmt.Errorf("reading bans: %w", err)
+			}
+			for pair := range slices.Chunk(pairs, 2) {
+				action, err := l.decodeBan(pair[1])
+				if err == nil {
+					err = visit(action)
+				}
+				if err != nil {
+					return err
+				}
+			}
+			if cursor = next; cursor == 0 {
+				return nil
+			}
 		}
-		if err := visit(&action); err != nil {
-			return event.Position{}, err
+	})
+}
+
+// BanOn returns the ban in force on a value of a field, or nil.
+func (l *Log) BanOn(ctx context.Context, field, value string) (ban *event.Action, err error) {
+	_, err = l.recall(ctx, func() error {
+		text, err := l.client.HGet(ctx, l.MemoryKey(), BanSubject(field, value)).Result()
+		if errors.Is(err, redis.Nil) {
+			return nil
 		}
+		if err != nil {
+			return fmt.Errorf("reading a ban: %w", err)
+		}
+		ban, err = l.decodeBan(text)
+		return err
+	})
+	return ban, err
+}
+
+// BanSubject is the subject of the actions that ban a value of a field, and lift that ban.
+func BanSubject(field, value string) string { return url.QueryEscape(field) + "=" + value }
+
+// recall runs a read of the memory, and fails if that was being restored, when it would lack bans.
+func (l *Log) recall(ctx context.Context, read func() error) (event.Position, error) {
+	whole := func() (event.Position, error) {
+		head, err := l.Head(ctx)
+		if err == nil && (!head.Exists || head.Forgotten) {
+			err = fmt.Errorf("%s: %w", l.Name, ledger.ErrMissing)
+		}
+		return head.Position, err
 	}
-	if err := scan.Err(); err != nil {
-		return event.Position{}, fmt.Errorf("reading bans: %w", err)
+	before, err := whole()
+	if err == nil {
+		err = read()
 	}
-	if after, err := l.Head(ctx); err != nil || !after.Exists || after.Forgotten {
-		return event.Position{}, cmp.Or(err, fmt.Errorf("%s: %w", l.Name, ledger.ErrMissing))
+	if err == nil {
+		_, err = whole()
 	}
-	return head.Position, nil
+	return before, err
+}
+
+func (l *Log) decodeBan(text string) (*event.Action, error) {
+	var action event.Action
+	if err := json.Unmarshal([]byte(text), &action); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", l.MemoryKey(), err)
+	}
+	return &action, nil
 }

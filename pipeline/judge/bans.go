@@ -2,8 +2,6 @@ package judge
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 
 	"github.com/liverank/liverank/antispam"
 	"github.com/liverank/liverank/event"
@@ -40,14 +38,9 @@ func (b *banList) apply(action *event.Action) error {
 	if action.Kind != event.BanAction && action.Kind != event.LiftAction {
 		return nil
 	}
-	var ban event.BanDetail
-	if err := json.Unmarshal(action.Detail, &ban); err != nil {
-		return fmt.Errorf("the ban on %q is damaged: %w", action.Subject, err)
+	ban, err := actions.Detail[event.BanDetail](action)
+	if err == nil {
+		b.Obey(action.Kind, action.At, ban)
 	}
-	if action.Kind == event.BanAction {
-		b.Put(antispam.Ban(ban))
-	} else {
-		b.Lift(ban.Field, ban.Value)
-	}
-	return nil
+	return err
 }

@@ -63,8 +63,12 @@ func (s *Store) Actions(ctx context.Context, snap Snapshot, kinds []string, subj
 	if subject != "" {
 		conditions = append(conditions, "subject = "+p.text(subject))
 	}
+	return s.actionsWhere(ctx, p, allOf(conditions...), "", yield)
+}
+
+func (s *Store) actionsWhere(ctx context.Context, p params, condition, limit string, yield func(seq uint64, a *event.Action) error) error {
 	sql := "SELECT seq, kind, subject, toUnixTimestamp64Milli(at), actor, trace_id, detail FROM action_rows WHERE " +
-		allOf(conditions...) + " ORDER BY seq, place"
+		condition + " ORDER BY seq, place" + limit
 	var (
 		seq    uint64
 		row    event.Action

@@ -1,4 +1,5 @@
 -- Each event as the judge saw it. The date_ columns hold the fields that are date-times, parsed.
+-- No verdict here is above held, so by_verdict finds the few granules that the review queue needs.
 -- Fresh parts stay compact, because a wide one has some fifty files to fsync.
 CREATE TABLE IF NOT EXISTS event_rows (
     run UInt64,
@@ -24,7 +25,9 @@ CREATE TABLE IF NOT EXISTS event_rows (
     reason String,
     worth Int64,
     opens Bool,
+    INDEX by_verdict verdict TYPE minmax GRANULARITY 1,
     INDEX by_id id TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_trace trace_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_entry entry_ms TYPE minmax GRANULARITY 1,
     INDEX by_arrival arrived TYPE minmax GRANULARITY 1,
     INDEX by_seq seq TYPE minmax GRANULARITY 1,
@@ -64,6 +67,7 @@ CREATE TABLE IF NOT EXISTS correction_rows (
     ref String,
     at DateTime64(3, 'UTC'),
     INDEX by_id id TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_trace trace_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_entry entry_ms TYPE minmax GRANULARITY 1,
     INDEX by_arrival arrived TYPE minmax GRANULARITY 1,
     INDEX by_seq seq TYPE minmax GRANULARITY 1,
@@ -80,5 +84,6 @@ CREATE TABLE IF NOT EXISTS action_rows (
     actor String,
     trace_id String,
     detail String,
+    INDEX by_trace trace_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_seq seq TYPE minmax GRANULARITY 1
 ) {{.Plain}} ORDER BY (kind, subject, seq) {{.Durable}};

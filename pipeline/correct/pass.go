@@ -1,0 +1,191 @@
+package correct
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/pipeline/actions"
+	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/sinks/history"
+)
+
+const (
+	// Events are corrected a chunk at a time, which bounds memory. Each chunk costs a few queries.
+	chunkEvents = 16384
+	chunkBytes  = 8 << 20
+	entryBytes  = 256 << 10
+)
+
+// pass corrects all that has come about between the progress and one snapshot of history.
+type pass struct {
+	*session
+	snap history.Snapshot
+	now  int64
+
+	chunk     []event.Event
+	chunkSize int
+	batch     ledger.Batch
+	heldMoved bool // some event's verdict went to or from held
+}
+
+func (s *session) pass(ctx context.Context) error {
+	snap, err := s.History.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if snap.Positions[event.CorrectionsLedger] != s.writer.State.Position {
+		return fmt.Errorf("history is not at the last correction: %w", ledger.ErrForked)
+	}
+	if !snap.Positions.Reached(s.progress.Done) { // an operator has accepted the loss of history
+		s.progress, s.watch = Progress{}, newWatchlist()
+	}
+	now, err := s.Redis.Time(ctx).Result()
+	if err != nil {
+		return fmt.Errorf("reading Redis's clock: %w", err)
+	}
+	concerns, err := s.watch.learn(ctx, s.History, snap, s.progress.Done)
+	if err != nil {
+		return err
+	}
+	p := &pass{session: s, snap: snap, now: now.UnixMilli()}
+	if err := s.History.Concerned(ctx, snap, concerns, func(e *event.Event) error { return p.add(ctx, e) }); err != nil {
+		return err
+	}
+	if err := p.correctChunk(ctx); err != nil {
+		return err
+	}
+	return p.finish(ctx)
+}
+
+func (p *pass) add(ctx context.Context, e *event.Event) error {
+	kept := *e
+	kept.Attrs = slices.Clone(e.Attrs)
+	p.chunk = append(p.chunk, kept)
+	p.chunkSize += len(e.User) + len(e.Room) + len(e.ID)
+	for _, attr := range e.Attrs {
+		p.chunkSize += len(attr.Name) + len(attr.Value)
+	}
+	if len(p.chunk) < chunkEvents && p.chunkSize < chunkBytes {
+		return nil
+	}
+	return p.correctChunk(ctx)
+}
+
+func (p *pass) correctChunk(ctx context.Context) error {
+	if len(p.chunk) == 0 {
+		return nil
+	}
+	past, err := p.History.Amendments(ctx, p.snap, p.chunk)
+	if err != nil {
+		return err
+	}
+	refunds, reviews, err := p.refundsAndReviews(ctx)
+	if err != nil {
+		return err
+	}
+	for i := range p.chunk {
+		e := &p.chunk[i]
+		key := e.Key()
+		due := amend(e, past[key], facts{review: reviews[key], bans: p.watch.taking(e), refunds: refunds[key]})
+		if len(due) > 0 && len(p.batch.Body()) >= entryBytes {
+			if err := p.commit(ctx, nil); err != nil {
+				return err
+			}
+		}
+		for _, a := range due {
+			a.At = p.now
+			corrected := *e
+			corrected.Verdict, corrected.Reason, corrected.Correction = a.Verdict, a.Reason, &a.Correction
+			p.batch.Add(&corrected)
+			p.heldMoved = p.heldMoved || e.Verdict == event.Held
+		}
+	}
+	p.chunk, p.chunkSize = p.chunk[:0], 0
+	return nil
+}
+
+// refundsAndReviews finds those of the chunk's events. A held refund takes nothing back until it is approved.
+func (p *pass) refundsAndReviews(ctx context.Context) (map[event.Key][]refund, map[event.Key]*review, error) {
+	var (
+		ids  []string
+		held []event.Key
+	)
+	for i := range p.chunk {
+		if e := &p.chunk[i]; p.watch.isRefunded(e) {
+			ids = append(ids, e.ID)
+		}
+		if e := &p.chunk[i]; e.Verdict == event.Held {
+			held = append(held, e.Key())
+		}
+	}
+	byName, heldRefunds := map[event.Name][]refund{}, map[event.Key]bool{}
+	var namesakes map[event.Name][]event.Key
+	if len(ids) > 0 {
+		err := p.History.RefundsOf(ctx, p.snap, ids, func(e *event.Event) {
+			byName[e.Refunds()] = append(byName[e.Refunds()], refundOf(e))
+			if e.Verdict == event.Held {
+				held, heldRefunds[e.Key()] = append(held, e.Key()), true
+			}
+		})
+		if err == nil {
+			namesakes, err = p.History.Namesakes(ctx, p.snap, slices.Collect(maps.Keys(byName)))
+		}
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	reviews, err := p.reviews(ctx, held)
+	refunds := map[event.Key][]refund{}
+	for name, events := range namesakes {
+		for _, r := range byName[name] {
+			if decided := reviews[r.key]; !heldRefunds[r.key] || decided != nil && decided.Decision == event.Approve {
+				refunds[r.target(events)] = append(refunds[r.target(events)], r)
+			}
+		}
+	}
+	return refunds, reviews, err
+}
+
+func (p *pass) reviews(ctx context.Context, held []event.Key) (map[event.Key]*review, error) {
+	found := map[event.Key]*review{}
+	if len(held) == 0 {
+		return found, nil
+	}
+	return found, p.History.Reviews(ctx, p.snap, held, func(seq uint64, a *event.Action) error {
+		detail, err := actions.Detail[event.ReviewDetail](a)
+		if key, _ := event.ParseKey(a.Subject); found[key] == nil {
+			found[key] = &review{ReviewDetail: detail, by: a.By, seq: seq}
+		}
+		return err
+	})
+}
+
+// commit appends the batch. Only a pass's last entry carries progress.
+func (p *pass) commit(ctx context.Context, progress *Progress) error {
+	commit := ledger.Commit{State: p.writer.State, Body: p.batch.Body(), Behind: progress == nil}
+	commit.State.At = p.now
+	if progress != nil {
+		commit.Memory = func(program *redisx.Program) { progress.save(program, p.writer.MemoryKey()) }
+	}
+	defer p.batch.Reset()
+	return p.writer.Send(ctx, p.writer.Prepare(commit))
+}
+
+func (p *pass) finish(ctx context.Context) error {
+	held, err := p.History.HeldBacklog(ctx, p.snap)
+	if err != nil {
+		return err
+	}
+	p.progress = Progress{Done: maps.Clone(p.snap.Positions), Held: held}
+	delete(p.progress.Done, event.CorrectionsLedger)
+	// The snapshot lacks this pass's corrections, so the next pass counts the held events again.
+	p.due, p.settled = p.heldMoved, max(p.settled, p.Store.Settled(p.snap.Positions))
+	if len(p.batch.Body()) > 0 {
+		return p.commit(ctx, &p.progress)
+	}
+	return p.writer.Remember(ctx, p.progress.save(new(redisx.Program), p.writer.MemoryKey()))
+}

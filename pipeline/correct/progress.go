@@ -1,0 +1,43 @@
+package correct
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/sinks/history"
+)
+
+// Progress is the memory of the corrections ledger, and is saved with its commits.
+type Progress struct {
+	// Done is how far each other ledger's corrections are all in this one. History holds the ledgers at least as far.
+	Done event.Positions `json:"done"`
+	Held history.Backlog `json:"held"`
+}
+
+// ReadProgress costs one read of Redis. It returns the zero value until the corrector has first caught up.
+func ReadProgress(ctx context.Context, client *redisx.Client) (p Progress, err error) {
+	key := ledger.New(client, event.CorrectionsLedger).MemoryKey()
+	text, err := client.Get(ctx, key).Bytes()
+	if errors.Is(err, redis.Nil) {
+		return p, nil
+	}
+	if err == nil {
+		err = json.Unmarshal(text, &p)
+	}
+	if err != nil {
+		return Progress{}, fmt.Errorf("reading the corrector's progress: %w", err)
+	}
+	return p, nil
+}
+
+func (p Progress) save(program *redisx.Program, key string) *redisx.Program {
+	text, _ := json.Marshal(p) //nolint:errchkjson // numbers only
+	return program.Command("SET", key).Bytes(text)
+}

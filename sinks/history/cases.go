@@ -1,0 +1,166 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// Case is an event as the judge saw it, and what its corrections have made of it.
+type Case struct {
+	event.Event
+	Now Outcome
+}
+
+// Outcome is an event's verdict, and what it gives to boards.
+type Outcome struct {
+	Verdict      event.Verdict
+	Reason       string
+	Worth, Count int64
+}
+
+// cases is a subquery of the events that meet shared and own, with their outcome in the columns verdict_now,
+// reason_now, worth_now and count_now. Corrections repeat their event's fields, so shared narrows both sides of
+// the join; own may name the first verdict.
+func cases(p params, snap Snapshot, shared, own string) string {
+	return fmt.Sprintf(`(
+		SELECT *, if(corrected = 1, last_verdict, verdict) AS verdict_now, if(corrected = 1, last_reason, reason) AS reason_now,
+			if(verdict = 'counted', worth, 0) + worth_changed AS worth_now, (verdict = 'counted' AND opens) + count_changed AS count_now
+		FROM (SELECT * FROM event_rows WHERE (%[1]s) AND (%[2]s)) AS e
+		LEFT JOIN (
+			SELECT stream, entry_ms, entry_seq, 1 AS corrected, sum(worth_change) AS worth_changed, sum(count_change) AS count_changed,
+				argMax(verdict, (seq, place)) AS last_verdict, argMax(reason, (seq, place)) AS last_reason
+			FROM correction_rows WHERE %[1]s GROUP BY stream, entry_ms, entry_seq
+		) AS c USING (stream, entry_ms, entry_seq))`, allOf(snap.holds(p), shared), own)
+}
+
+// readCases reads a subquery of cases. What follows it in from must bound the rows.
+func (s *Store) readCases(ctx context.Context, p params, from string) (found []Case, err error) {
+	var (
+		row     eventRow
+		now     Outcome
+		verdict uint8
+	)
+	sql := "SELECT " + eventColumns + ", toUInt8(verdict_now), reason_now, toInt64(worth_now), toInt64(count_now) FROM " + from
+	err = s.each(ctx, "look events up", p, sql, append(row.columns(), &verdict, &now.Reason, &now.Worth, &now.Count), func() error {
+		now.Verdict = event.Verdict(verdict)
+		c := Case{*row.event(), now}
+		c.Attrs = slices.Clone(c.Attrs)
+		found = append(found, c)
+		return nil
+	})
+	return found, err
+}
+
+// Slice is part of a list of events in order of arrival.
+type Slice struct {
+	After *event.Key // nil for the list's start
+	Limit int
+}
+
+func (c Slice) follows(p params) string {
+	if c.After == nil {
+		return "true"
+	}
+	return fmt.Sprintf("entry_ms >= %[1]s AND (entry_ms, entry_seq, toString(stream)) > (%[1]s, %[2]s, %[3]s)",
+		p.uint(c.After.Entry.Millis), p.uint(c.After.Entry.Seq), p.text(c.After.Stream))
+}
+
+func (c Slice) order() string { return fmt.Sprint(byArrival, " LIMIT ", c.Limit) }
+
+// EventAt returns the event with a key, if there is one.
+func (s *Store) EventAt(ctx context.Context, snap Snapshot, key event.Key) ([]Case, error) {
+	p := params{}
+	at := fmt.Sprintf("stream = %s AND entry_ms = %s AND entry_seq = %s", p.text(key.Stream), p.uint(key.Entry.Millis), p.uint(key.Entry.Seq))
+	return s.readCases(ctx, p, cases(p, snap, at, "true")+" LIMIT 1")
+}
+
+// EventsWithID lists up to limit events that have an id, in order of arrival, with the duplicates last.
+func (s *Store) EventsWithID(ctx context.Context, snap Snapshot, id string, limit int) ([]Case, error) {
+	p := params{}
+	return s.readCases(ctx, p, fmt.Sprint(cases(p, snap, "id = "+p.text(id), "true"),
+		" ORDER BY verdict = 'duplicate', entry_ms, entry_seq, stream LIMIT ", limit))
+}
+
+// Duplicates counts the events that were dropped for repeating a name.
+func (s *Store) Duplicates(ctx context.Context, snap Snapshot, name event.Name) (count int64, err error) {
+	p := params{}
+	sql := "SELECT toInt64(count()) FROM event_rows WHERE " +
+		allOf(snap.holds(p), "type = "+p.text(name.Type), "id = "+p.text(name.ID), "rule = "+p.text(event.RuleID))
+	err = s.each(ctx, "count duplicates", p, sql, []any{&count}, nil)
+	return count, err
+}
+
+// EventsOfTrace lists the events that carry a trace id.
+func (s *Store) EventsOfTrace(ctx context.Context, snap Snapshot, traceID string, part Slice) ([]Case, error) {
+	p := params{}
+	return s.readCases(ctx, p, cases(p, snap, allOf("trace_id = "+p.text(traceID), part.follows(p)), "true")+part.order())
+}
+
+// ActionsOfTrace yields the first actions that carry a trace id, each one the caller's to keep.
+func (s *Store) ActionsOfTrace(ctx context.Context, snap Snapshot, traceID string, limit int, yield func(seq uint64, a *event.Action) error) error {
+	p := params{}
+	return s.actionsWhere(ctx, p, allOf("trace_id = "+p.text(traceID), snap.holds(p)), fmt.Sprint(" LIMIT ", limit), yield)
+}
+
+// stillHeld is the FROM and WHERE of the events that meet shared and whose verdict now is held.
+// Only the corrections of events that a limit caught have a rule.
+func stillHeld(p params, snap Snapshot, shared string) string {
+	return cases(p, snap, allOf("rule != ''", shared), "verdict = 'held'") + " WHERE verdict_now = 'held'"
+}
+
+// Backlog is the events whose verdict is held.
+type Backlog struct {
+	Events int64 `json:"events"`
+	Oldest int64 `json:"oldest"` // the first one's arrival, or 0 if there is none
+}
+
+// HeldBacklog measures the events whose verdict is held. A decided one is among them until it has been corrected.
+func (s *Store) HeldBacklog(ctx context.Context, snap Snapshot) (b Backlog, err error) {
+	p := params{}
+	sql := "SELECT toInt64(count()), toUnixTimestamp64Milli(min(arrived)) FROM " + stillHeld(p, snap, "true")
+	err = s.each(ctx, "count held events", p, sql, []any{&b.Events, &b.Oldest}, nil)
+	return b, err
+}
+
+// HeldIn counts the events whose verdict is held, and that would change one table if they were approved: those
+// that would give it points, and refunds of events that did. A decided one is among them until it has been corrected.
+func (s *Store) HeldIn(ctx context.Context, snap Snapshot, b *windows.Board, w *windows.Window, span calendar.Span, scope string) (count int64, err error) {
+	p := params{}
+	inTable := allOf(scoredBy(p, b), admits(p, b, span), inTimeFor(p, w, span), scopeOf(p, b)+" = "+p.text(scope))
+	refunds := stillHeld(p, snap, "type = 'refund'")
+	sql := fmt.Sprintf(`SELECT toInt64(count()) FROM (
+		SELECT 1 FROM %s UNION ALL
+		SELECT 1 FROM event_rows WHERE %s AND id IN (SELECT %s FROM %s))`,
+		stillHeld(p, snap, inTable), allOf(snap.holds(p), inTable, mayCount), refOf, refunds)
+	err = s.each(ctx, "look for held events", p, sql, []any{&count}, nil)
+	return count, err
+}
+
+// scoredBy is the condition that the board has points for an event's type.
+func scoredBy(p params, b *windows.Board) string {
+	var types []string
+	for name, points := range b.Points {
+		if points.Weight != 0 {
+			types = append(types, name)
+		}
+	}
+	slices.Sort(types)
+	return "type IN " + p.texts(types)
+}
+
+// Undecided lists and counts the held events that have no review, in history or among decided.
+func (s *Store) Undecided(ctx context.Context, snap Snapshot, decided []event.Key, part Slice) (found []Case, total int64, err error) {
+	p := params{}
+	queue := fmt.Sprintf("%s AND %[2]s NOT IN %s AND %[2]s NOT IN (SELECT subject FROM %[4]s)",
+		stillHeld(p, snap, "true"), keyText, p.texts(keyTexts(decided)), reviewsSince(p, snap, 0))
+	if err := s.each(ctx, "count held events", p, "SELECT toInt64(count()) FROM "+queue, []any{&total}, nil); err != nil || total == 0 {
+		return nil, 0, err
+	}
+	found, err = s.readCases(ctx, p, queue+" AND "+part.follows(p)+part.order())
+	return found, total, err
+}

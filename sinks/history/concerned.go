@@ -1,0 +1,221 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/liverank/liverank/event"
+)
+
+// This file holds what the corrector asks. Apart from Concerned, each query is about a bounded list of events.
+
+const (
+	// mayCount is the first verdicts that moderation can change.
+	mayCount = "verdict IN ('counted', 'held')"
+	keyText  = "concat(stream, '/', toString(entry_ms), '-', toString(entry_seq))"
+	refOf    = "attr_values[indexOf(attr_names, 'ref')]"
+	// refTypeOf and refOf are Event.Refunds.
+	refTypeOf = "coalesce(nullIf(attr_values[indexOf(attr_names, 'ref_type')], ''), 'gift')"
+	isRefund  = "type = 'refund' AND " + mayCount
+)
+
+// Concerns says which events may need a correction, now that history has gone on from Done.
+type Concerns struct {
+	Done event.Positions
+
+	Changed map[string][]string // by field, the values that were banned or lifted since Done
+	Banned  map[string][]string // by field, the values that are banned now
+	Reviews bool                // there are reviews since Done
+	// NewRefunds says that there are refunds since Done, and OldRefunds that there were some before.
+	NewRefunds, OldRefunds bool
+}
+
+// Concerned yields, once each and in no order, the events that c concerns and perhaps others, with their first
+// verdicts. The event and its Attrs are reused between calls.
+func (s *Store) Concerned(ctx context.Context, snap Snapshot, c Concerns, yield func(*event.Event) error) error {
+	p := params{}
+	held, fresh := snap.holds(p), snap.eventsSince(p, c.Done)
+	events := func(conditions ...string) string {
+		return "SELECT * FROM event_rows WHERE " + allOf(append(conditions, held, mayCount)...)
+	}
+	namedBy := func(refunds string) string {
+		return fmt.Sprintf("type IN (SELECT %[1]s FROM event_rows WHERE %[3]s) AND id IN (SELECT %[2]s FROM event_rows WHERE %[3]s)",
+			refTypeOf, refOf, allOf(isRefund, held, refunds))
+	}
+
+	// Each concern has a query of its own, so that each can use its index.
+	var few []string
+	if c.Reviews {
+		reviewed := reviewedSince(p, snap, c.Done[event.ActionsLedger].Seq)
+		few = append(few, events(reviewed))
+		if c.OldRefunds {
+			few = append(few, events(namedBy(reviewed)))
+		}
+	}
+	if c.NewRefunds {
+		few = append(few, events(namedBy(fresh)))
+	}
+	if c.OldRefunds {
+		few = append(few, events(fresh, namedBy("true")))
+	}
+	if len(c.Banned) > 0 && len(c.Done) > 0 {
+		few = append(few, events(fresh, anyValue(p, c.Banned)))
+	}
+
+	// A ban may concern millions, so its events are kept out of the set that drops repeats.
+	var parts []string
+	changed := anyValue(p, c.Changed)
+	if len(c.Changed) > 0 {
+		parts = append(parts, "SELECT "+eventColumns+" FROM ("+events(changed)+")")
+	}
+	if len(few) > 0 {
+		parts = append(parts, fmt.Sprintf("SELECT %s FROM (%s) WHERE NOT (%s) LIMIT 1 BY stream, entry_ms, entry_seq",
+			eventColumns, strings.Join(few, " UNION ALL "), changed))
+	}
+	var row eventRow
+	for _, sql := range parts {
+		if err := s.each(ctx, "find events to correct", p, sql, row.columns(), func() error { return yield(row.event()) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eventsSince is holds for the rows of event_rows that come after done.
+func (s Snapshot) eventsSince(p params, done event.Positions) string {
+	var tails []string
+	for _, ledger := range slices.Sorted(maps.Keys(s.Positions)) {
+		if ledger != event.ActionsLedger && ledger != event.CorrectionsLedger && s.Positions[ledger].Seq > done[ledger].Seq {
+			tails = append(tails, s.holdsAfter(p, ledger, done[ledger].Seq))
+		}
+	}
+	return eitherOf(tails)
+}
+
+// anyValue is the condition that some field has one of the values listed for it.
+func anyValue(p params, values map[string][]string) string {
+	var conditions []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		conditions = append(conditions, field(p, name)+" IN "+p.texts(values[name]))
+	}
+	return eitherOf(conditions)
+}
+
+func eitherOf(conditions []string) string {
+	if len(conditions) == 0 {
+		return "false"
+	}
+	return "(" + strings.Join(conditions, ") OR (") + ")"
+}
+
+// reviewsSince is the FROM and WHERE of the reviews after an entry of the actions ledger.
+func reviewsSince(p params, snap Snapshot, seq uint64) string {
+	return "action_rows WHERE " + allOf("kind = 'review'", "seq > "+p.uint(seq), snap.holds(p))
+}
+
+// reviewedSince is the condition that a row of event_rows is the subject of such a review.
+func reviewedSince(p params, snap Snapshot, seq uint64) string {
+	return fmt.Sprintf("verdict = 'held' AND entry_ms IN (SELECT toUInt64OrZero(extract(subject, '([0-9]+)-[0-9]+$')) FROM %[1]s) AND %[2]s IN (SELECT subject FROM %[1]s)",
+		reviewsSince(p, snap, seq), keyText)
+}
+
+// Refunded yields the name that each refund after done refers to.
+func (s *Store) Refunded(ctx context.Context, snap Snapshot, done event.Positions, yield func(event.Name)) error {
+	p := params{}
+	sql := fmt.Sprintf("SELECT %s, %s FROM event_rows WHERE %s", refTypeOf, refOf, allOf(isRefund, snap.eventsSince(p, done)))
+	var name event.Name
+	return s.each(ctx, "read refunds", p, sql, []any{&name.Type, &name.ID}, func() error { yield(name); return nil })
+}
+
+// RefundsOf yields the counted and held refunds that refer to any of some ids, in order of arrival.
+// The event and its Attrs are reused between calls.
+func (s *Store) RefundsOf(ctx context.Context, snap Snapshot, ids []string, yield func(*event.Event)) error {
+	p := params{}
+	sql := "SELECT " + eventColumns + " FROM event_rows WHERE " + allOf(isRefund, snap.holds(p), refOf+" IN "+p.texts(ids)) + byArrival
+	var row eventRow
+	return s.each(ctx, "read refunds", p, sql, row.columns(), func() error { yield(row.event()); return nil })
+}
+
+const byArrival = " ORDER BY entry_ms, entry_seq, stream"
+
+// Namesakes lists in order of arrival the events that have each name, invalid ones and duplicates aside.
+func (s *Store) Namesakes(ctx context.Context, snap Snapshot, names []event.Name) (map[event.Name][]event.Key, error) {
+	types, ids := map[string]bool{}, make([]string, len(names))
+	for i, name := range names {
+		types[name.Type], ids[i] = true, name.ID
+	}
+	p := params{}
+	sql := "SELECT type, id, stream, entry_ms, entry_seq FROM event_rows WHERE " + allOf(snap.holds(p),
+		"type IN "+p.texts(slices.Collect(maps.Keys(types))), "id IN "+p.texts(ids), "verdict NOT IN ('invalid', 'duplicate')") + byArrival
+	var (
+		name event.Name
+		key  event.Key
+	)
+	found := map[event.Name][]event.Key{}
+	err := s.each(ctx, "read refunded events", p, sql, []any{&name.Type, &name.ID, &key.Stream, &key.Entry.Millis, &key.Entry.Seq}, func() error {
+		found[name] = append(found[name], key)
+		return nil
+	})
+	return found, err
+}
+
+// Reviews yields the review of each of some events that has one, with its number in the actions ledger.
+// The action is the caller's to keep.
+func (s *Store) Reviews(ctx context.Context, snap Snapshot, keys []event.Key, yield func(seq uint64, a *event.Action) error) error {
+	p := params{}
+	return s.actionsWhere(ctx, p, allOf("kind = 'review'", "subject IN "+p.texts(keyTexts(keys)), snap.holds(p)), "", yield)
+}
+
+// ActionsSince is Actions for those of some kinds after an entry of the ledger.
+func (s *Store) ActionsSince(ctx context.Context, snap Snapshot, kinds []string, after uint64, yield func(seq uint64, a *event.Action) error) error {
+	p := params{}
+	return s.actionsWhere(ctx, p, allOf("kind IN "+p.texts(kinds), "seq > "+p.uint(after), snap.holds(p)), "", yield)
+}
+
+func keyTexts(keys []event.Key) []string {
+	texts := make([]string, len(keys))
+	for i, key := range keys {
+		texts[i] = key.String()
+	}
+	return texts
+}
+
+// Amendment is one correction of an event, with the verdict and reason that it left.
+type Amendment struct {
+	event.Correction
+	Verdict event.Verdict
+	Reason  string
+}
+
+// Amendments lists the corrections of each of some events, in order.
+func (s *Store) Amendments(ctx context.Context, snap Snapshot, events []event.Event) (map[event.Key][]Amendment, error) {
+	found := make(map[event.Key][]Amendment, len(events))
+	types, entries := map[string]bool{}, map[uint64]bool{}
+	first, last := event.MaxTime, int64(0)
+	for i := range events {
+		e := &events[i]
+		found[e.Key()], types[e.Type], entries[e.Entry.Millis] = nil, true, true
+		first, last = min(first, e.Time), max(last, e.Time)
+	}
+	p := params{}
+	sql := `SELECT stream, entry_ms, entry_seq, worth_change, count_change, cause, ref, toUnixTimestamp64Milli(at), toUInt8(verdict), reason
+		FROM correction_rows WHERE ` + allOf(snap.holds(p), "type IN "+p.texts(slices.Collect(maps.Keys(types))),
+		"ts BETWEEN "+p.time(first)+" AND "+p.time(last), "entry_ms IN "+p.uints(slices.Collect(maps.Keys(entries)))) + " ORDER BY seq, place"
+	var (
+		key     event.Key
+		a       Amendment
+		verdict uint8
+	)
+	row := []any{&key.Stream, &key.Entry.Millis, &key.Entry.Seq, &a.Worth, &a.Count, &a.Cause, &a.Ref, &a.At, &verdict, &a.Reason}
+	err := s.each(ctx, "read corrections", p, sql, row, func() error {
+		if earlier, wanted := found[key]; wanted {
+			a.Verdict = event.Verdict(verdict)
+			found[key] = append(earlier, a)
+		}
+		return nil
+	})
+	return found, err
+}
