@@ -2,12 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net"
+	"net/netip"
+	"slices"
+	"strings"
 
 	"github.com/liverank/liverank/internal/app"
 	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/internal/live"
 )
 
 type serviceFlags struct {
@@ -17,11 +22,44 @@ type serviceFlags struct {
 	AppToken   string `env:"LIVERANK_APP_TOKEN" placeholder:"TOKEN" help:"Reads every board and posts events. Without one, those routes refuse everyone."`
 	AdminToken string `env:"LIVERANK_ADMIN_TOKEN" placeholder:"TOKEN" help:"Opens every route."`
 
+	MaxViewers           uint32    `env:"LIVERANK_MAX_VIEWERS" default:"100000" help:"Live connections in all, if the limit on open files allows them."`
+	MaxViewersPerAddress uint32    `env:"LIVERANK_MAX_VIEWERS_PER_ADDRESS" default:"200" help:"Live connections from one address."`
+	Proxies              []network `env:"LIVERANK_PROXIES" placeholder:"CIDR" help:"Addresses or networks of proxies, which like loopback have no cap of their own."`
+
 	Ops opsFlags `embed:""`
+
+	roles app.Roles
+}
+
+// network is a CIDR block, or one address.
+type network struct{ netip.Prefix }
+
+func (n *network) UnmarshalText(text []byte) (err error) {
+	given := strings.TrimSpace(string(text))
+	if address, err := netip.ParseAddr(given); err == nil {
+		n.Prefix = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
+		return nil
+	}
+	if n.Prefix, err = netip.ParsePrefix(given); err != nil {
+		return fmt.Errorf("%q is neither an address nor a network such as 10.0.0.0/8", given)
+	}
+	return nil
+}
+
+func (f *serviceFlags) viewerLimits() (live.Limits, error) {
+	limits := live.Limits{Viewers: int(f.MaxViewers), PerAddress: int(f.MaxViewersPerAddress)}
+	if limits.Viewers == 0 || limits.PerAddress == 0 {
+		return limits, errors.New("--max-viewers and --max-viewers-per-address must be at least 1")
+	}
+	for _, proxy := range f.Proxies {
+		limits.Proxies = append(limits.Proxies, proxy.Prefix)
+	}
+	return limits, nil
 }
 
 type runCommand struct {
 	Service serviceFlags `embed:""`
+	Roles   []string     `env:"LIVERANK_ROLES" default:"pipeline,api" enum:"pipeline,api" help:"pipeline judges, scores and archives; api serves readers and viewers, also from a Redis replica."`
 	urlFlags
 }
 
@@ -32,17 +70,28 @@ Examples:
 
 	liverank run
 	liverank run --config boards.yaml --redis-url redis://cache:6379 --clickhouse-url clickhouse://app@warehouse:9000/liverank
+	liverank run --roles api --redis-url redis://replica:6379
 	liverank run --listen 127.0.0.1:8081 --ops-listen 127.0.0.1:9465`
 }
 
 func (c *runCommand) Run(ctx context.Context) error {
 	redisURL, clickhouseURL := c.urls()
+	switch pipeline, api := slices.Contains(c.Roles, "pipeline"), slices.Contains(c.Roles, "api"); {
+	case api && !pipeline:
+		c.Service.roles = app.APIOnly
+	case pipeline && !api:
+		c.Service.roles = app.PipelineOnly
+	}
 	return serve(ctx, c.Service, redisURL, clickhouseURL, nil)
 }
 
 // serve runs the service until ctx ends. It calls ready, if that is not nil, once the pipeline runs.
 func serve(ctx context.Context, flags serviceFlags, redisURL, clickhouseURL string, ready func(*config.Config)) error {
 	cfg, saved, err := config.Load(flags.Config)
+	if err != nil {
+		return err
+	}
+	viewers, err := flags.viewerLimits()
 	if err != nil {
 		return err
 	}
@@ -59,7 +108,7 @@ func serve(ctx context.Context, flags serviceFlags, redisURL, clickhouseURL stri
 	return app.Serve(ctx, app.Options{
 		Config: cfg, Saved: saved, RedisURL: redisURL, ClickHouseURL: clickhouseURL, Listener: listener, OpsListener: opsListener,
 		AppToken: flags.AppToken, AdminToken: flags.AdminToken, Version: buildVersion(), Log: slog.Default(), Started: ready,
-		Ops: flags.Ops.options(),
+		Ops: flags.Ops.options(), Roles: flags.roles, Viewers: viewers,
 	})
 }
 

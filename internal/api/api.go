@@ -25,6 +25,10 @@ type Options struct {
 	Live    LiveOptions
 	// Ready returns nil if reads can be answered.
 	Ready func(context.Context) error
+	// OnReplica, if set, reports whether Redis takes no writes. Every request that would write is then refused.
+	OnReplica func() bool
+	// ProbesOnly leaves out every route but /healthz and /readyz.
+	ProbesOnly bool
 
 	AppToken, AdminToken string // an empty one matches nothing
 	Version              string
@@ -61,6 +65,10 @@ func New(o Options) http.Handler {
 		complaint: rate.Sometimes{Interval: time.Minute},
 	}
 	s.api = humago.New(s.router, humaConfig(o.Version))
+	if o.ProbesOnly {
+		s.healthRoutes()
+		return s
+	}
 	for _, add := range routeGroups {
 		add(s)
 	}
@@ -90,6 +98,9 @@ func route[I, O any](s *server, needed role, op huma.Operation, handler func(con
 		problem := s.tokens.admit(visitOf(r.Context()).role, needed)
 		if problem == nil {
 			problem = known.check(r.URL.RawQuery)
+		}
+		if problem == nil && op.Method != http.MethodGet && s.OnReplica != nil && s.OnReplica() {
+			problem = errOnReplica
 		}
 		if problem != nil {
 			writeProblem(w, problem)

@@ -20,6 +20,9 @@ var refusalStatus = map[error]int{
 	ranking.ErrBusy:       http.StatusServiceUnavailable,
 }
 
+var errOnReplica = huma.NewError(http.StatusMisdirectedRequest,
+	"this server reads from a Redis replica and takes no writes: nothing was stored, so send the request to a server beside the master")
+
 // problemOf turns a handler's error into what the caller may see.
 func (s *server) problemOf(ctx context.Context, err error) huma.StatusError {
 	if problem, ok := errors.AsType[huma.StatusError](err); ok {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/liverank/liverank/internal/api"
 	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/internal/live"
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
@@ -37,6 +38,8 @@ type Options struct {
 	Version                 string
 	Retention               upkeep.Retention // the zero value stands for the usual one
 	Log                     *slog.Logger
+	Roles                   Roles
+	Viewers                 live.Limits
 
 	// Started, if set, is called once the worker runs the configuration in force.
 	Started func(*config.Config)
@@ -47,6 +50,9 @@ type service struct {
 	*Connections
 	handler atomic.Pointer[http.Handler]
 	stores  atomic.Pointer[Stores] // under the configuration that is answered with
+	hub     *live.Hub
+
+	onReplica atomic.Bool
 }
 
 // Serve runs the pipeline and the API until ctx ends, then finishes what is in hand.
@@ -63,6 +69,7 @@ func Serve(ctx context.Context, o Options) error {
 	if errors.Is(redisErr, redisx.ErrUnfit) {
 		return redisErr
 	}
+	defer s.openHub()()
 	s.answerWith(s.With(o.Config))
 
 	// Requests in hand may be waiting for the pipeline, so it stops after them.
@@ -84,6 +91,7 @@ func Serve(ctx context.Context, o Options) error {
 		stopping, cancel := context.WithTimeout(working, stopTimeout)
 		defer cancel()
 		_ = server.Shutdown(stopping)
+		s.hub.Close() // viewers move to another process while this one drains
 		stopWork(nil)
 	})()
 	o.Log.Info("listening", "address", o.Listener.Addr().String(), "version", o.Version)
@@ -92,7 +100,7 @@ func Serve(ctx context.Context, o Options) error {
 		err = s.awaitRedis(working, redisErr)
 	}
 	if err == nil {
-		err = s.work(working)
+		err = s.play(working)
 	}
 	if err = cmp.Or(err, context.Cause(working)); errors.Is(err, context.Canceled) {
 		return nil
@@ -123,7 +131,7 @@ func (s *service) awaitRedis(ctx context.Context, err error) error {
 }
 
 func (s *service) answerWith(stores *Stores) {
-	handler := stores.routes(&s.Options)
+	handler := stores.routes(s)
 	s.handler.Store(&handler)
 	s.stores.Store(stores)
 }
@@ -172,10 +180,7 @@ func (s *service) runConfiguration(ctx context.Context, member *crew.Member, id 
 	go func() { stopped <- pipeline.Run(running, stores.stages(s.Retention, s.Log), member, s.Log) }()
 	member.Running(id)
 	s.Log.Info("running", "configuration", id, "boards", len(stores.Config.Boards), "streams", len(stores.Config.Streams))
-	if s.Started != nil {
-		s.Started(stores.Config)
-		s.Started = nil
-	}
+	s.started(stores)
 
 	select {
 	case err := <-stopped:

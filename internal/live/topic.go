@@ -1,0 +1,133 @@
+package live
+
+import (
+	"context"
+	"maps"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/liverank/liverank/internal/telemetry"
+)
+
+const (
+	// After a delivery, frames gather for this long, so a busy room costs each viewer few writes.
+	deliveryGap = 20 * time.Millisecond
+	// A delivery is shared between cores in parts of at least this many viewers.
+	smallestShare = 256
+)
+
+// frames is server-sent events, ready to write. Its bytes are shared by all viewers, and never change.
+type frames struct {
+	bytes []byte
+	count int
+}
+
+// encode makes a frame of each line.
+func encode(name, lines string) frames {
+	f := frames{count: strings.Count(lines, "\n")}
+	head := "event: " + name + "\ndata: "
+	f.bytes = make([]byte, 0, len(lines)+f.count*(len(head)+1))
+	for line := range strings.Lines(lines) {
+		f.bytes = append(append(append(f.bytes, head...), line...), '\n')
+	}
+	return f
+}
+
+// topic is a subject and its viewers.
+type topic struct {
+	subject
+	settled <-chan struct{} // closed once the room is subscribed to or the page is read, or that has failed
+	stop    func()
+
+	mu         sync.Mutex
+	viewers    map[*Viewer]struct{}
+	waiting    frames
+	delivering bool
+	greeting   frames // a page as last read
+	failure    error  // why there is no greeting
+}
+
+func (t *topic) join(v *Viewer) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.greeting.count > 0 {
+		v.send(t.greeting.bytes, time.Now())
+		telemetry.FramesSent.Inc()
+	}
+	t.viewers[v] = struct{}{}
+}
+
+func (t *topic) leave(v *Viewer) (left int) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.viewers, v)
+	return len(t.viewers)
+}
+
+// await returns once a viewer who has joined can be told that it is connected.
+func (t *topic) await(ctx context.Context) error {
+	var patience <-chan time.Time
+	if t.room != "" {
+		patience = time.After(subscribePatience)
+	}
+	select {
+	case <-t.settled:
+	case <-patience:
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.failure
+}
+
+// publish does not block.
+func (t *topic) publish(f frames) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	switch {
+	case t.waiting.count == 0 || t.room == "": // a page replaces the one before
+		t.waiting = f
+	case len(t.waiting.bytes) > mostQueued:
+		telemetry.FramesDropped.Add(float64(f.count))
+	default:
+		t.waiting = frames{append(t.waiting.bytes, f.bytes...), t.waiting.count + f.count}
+	}
+	if !t.delivering {
+		t.delivering = true
+		go t.deliver()
+	}
+}
+
+// deliver runs until nothing waits.
+func (t *topic) deliver() {
+	var viewers []*Viewer
+	for {
+		t.mu.Lock()
+		f := t.waiting
+		if t.waiting, t.delivering = (frames{}), f.count > 0; !t.delivering {
+			t.mu.Unlock()
+			return
+		}
+		viewers = slices.AppendSeq(slices.Grow(viewers[:0], len(t.viewers)), maps.Keys(t.viewers))
+		t.mu.Unlock()
+
+		now := time.Now()
+		var writing sync.WaitGroup
+		for share := range slices.Chunk(viewers, max(smallestShare, len(viewers)/runtime.GOMAXPROCS(0)+1)) {
+			writing.Go(func() {
+				for _, v := range share {
+					if !v.send(f.bytes, now) {
+						v.cutOff()
+					}
+				}
+			})
+		}
+		writing.Wait()
+		telemetry.FramesSent.Add(float64(f.count * len(viewers)))
+		time.Sleep(deliveryGap - time.Since(now))
+	}
+}
