@@ -180,11 +180,12 @@ func (p *pass) finish(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	p.progress = Progress{Done: maps.Clone(p.snap.Positions), Held: held}
+	p.progress = Progress{Done: maps.Clone(p.snap.Positions), Last: p.writer.State.Position.Seq, Held: held}
 	delete(p.progress.Done, event.CorrectionsLedger)
 	// The snapshot lacks this pass's corrections, so the next pass counts the held events again.
 	p.due, p.settled = p.heldMoved, max(p.settled, p.Store.Settled(p.snap.Positions))
 	if len(p.batch.Body()) > 0 {
+		p.progress.Last++
 		return p.commit(ctx, &p.progress)
 	}
 	return p.writer.Remember(ctx, p.progress.save(new(redisx.Program), p.writer.MemoryKey()))

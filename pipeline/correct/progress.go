@@ -18,6 +18,7 @@ import (
 type Progress struct {
 	// Done is how far each other ledger's corrections are all in this one. History holds the ledgers at least as far.
 	Done event.Positions `json:"done"`
+	Last uint64          `json:"last"` // the entry of this ledger that completes them
 	Held history.Backlog `json:"held"`
 }
 

@@ -138,7 +138,7 @@ var errConcerned = errors.New("the entry may call for a correction")
 
 // screen moves the progress over the archived entries that call for no correction, or finds that a pass is due.
 func (s *session) screen(ctx context.Context) error {
-	next := Progress{Done: maps.Clone(s.progress.Done), Held: s.progress.Held}
+	next := Progress{Done: maps.Clone(s.progress.Done), Last: s.progress.Last, Held: s.progress.Held}
 	for _, l := range s.followed {
 		head, err := l.Head(ctx)
 		if err != nil {
