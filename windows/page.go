@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/liverank/liverank/windows/calendar"
 )
@@ -34,6 +35,8 @@ type Query struct {
 	Table
 	// Present asks for the sliding window that holds the store's own AsOf, whatever Span says.
 	Present bool
+	// At is the time in Span that was asked for. It picks the final window if that was cut by an earlier calendar.
+	At int64
 
 	// Entries are those that pass all of these filters, less the first Offset, and at most Limit.
 	Members       []string // only these, if there are any
@@ -50,6 +53,7 @@ type Query struct {
 type Page struct {
 	Span    calendar.Span
 	AsOf    int64 // the page holds every event that arrived before this time
+	Final   bool  // it has standings, whatever the window's grace is now
 	Total   int64 // members listed in the whole table
 	Entries []Entry
 	More    bool   // Limit cut Entries short
@@ -59,3 +63,8 @@ type Page struct {
 // ErrNotKept is Redis's answer for a table that only history has: an expired one, a sliding window that is
 // not the present one, one with a score past MaxExact, or one of a board that is still being built.
 var ErrNotKept = errors.New("the window is not kept in Redis")
+
+// FormatEdge writes the start or end of a window as every reply and announcement does.
+func FormatEdge(t int64, zone *time.Location) string {
+	return time.UnixMilli(t).In(zone).Format(time.RFC3339Nano)
+}

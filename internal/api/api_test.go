@@ -64,6 +64,14 @@ func (b *backend) Member(_ context.Context, request ranking.MemberRequest) (*ran
 	return &ranking.Place{}, b.err
 }
 
+func (b *backend) Record(context.Context, ranking.RecordRequest) (*ranking.Record, error) {
+	return &ranking.Record{}, b.err
+}
+
+func (b *backend) Scopes(context.Context, ranking.ScopesRequest) (*ranking.Scopes, error) {
+	return &ranking.Scopes{}, b.err
+}
+
 func (b *backend) Post(_ context.Context, objects [][]byte, traceID string, wait bool) ([]intake.Receipt, error) {
 	b.traceID = traceID
 	receipts := make([]intake.Receipt, len(objects))

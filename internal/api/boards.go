@@ -15,6 +15,8 @@ type Boards interface {
 	Boards(trusted bool) []ranking.Board
 	Page(ctx context.Context, request ranking.PageRequest) (*ranking.Page, error)
 	Member(ctx context.Context, request ranking.MemberRequest) (*ranking.Place, error)
+	Record(ctx context.Context, request ranking.RecordRequest) (*ranking.Record, error)
+	Scopes(ctx context.Context, request ranking.ScopesRequest) (*ranking.Scopes, error)
 }
 
 // TableInput is the parameters that name a table. huma reads embedded structs only if they are exported.
@@ -55,6 +57,22 @@ type memberInput struct {
 	Around int64  `query:"around" minimum:"0" maximum:"500" doc:"Adds entries: up to this many on each side."`
 }
 
+type recordInput struct {
+	Board  string `path:"board"`
+	Member string `path:"member" doc:"Percent-encoded."`
+	Window string `query:"window" doc:"Default: the board's first that becomes final."`
+	Scope  string `query:"scope" doc:"Required on a board with per, and refused on others."`
+	Limit  int64  `query:"limit" minimum:"1" maximum:"1000" default:"20"`
+	Before string `query:"before" doc:"Lists only the windows that end before this time: the next of the page before."`
+}
+
+type scopesInput struct {
+	Board  string `path:"board"`
+	Window string `query:"window" doc:"One of the board's windows. Default: its first."`
+	At     string `query:"at" doc:"A time inside the window wanted."`
+	Limit  int64  `query:"limit" minimum:"1" maximum:"1000" default:"20"`
+}
+
 type boardList struct {
 	Boards []ranking.Board `json:"boards" nullable:"false"`
 }
@@ -73,6 +91,14 @@ func (s *server) boardRoutes() {
 		OperationID: "read-member", Method: http.MethodGet, Path: "/v1/boards/{board}/members/{member}", Tags: tags,
 		Summary: "Read one member's place",
 	}, s.readMember)
+	route(s, publicRole, huma.Operation{
+		OperationID: "read-member-history", Method: http.MethodGet, Path: "/v1/boards/{board}/members/{member}/history", Tags: tags,
+		Summary: "Read a member's ranks in final windows",
+	}, s.readRecord)
+	route(s, publicRole, huma.Operation{
+		OperationID: "list-scopes", Method: http.MethodGet, Path: "/v1/boards/{board}/scopes", Tags: tags,
+		Summary: "List the scopes that have the most points",
+	}, s.listScopes)
 	s.allowNull("Page", "me", "The member named in me, or null if not listed.")
 	s.allowNull("Place", "behind", "Points to the member above, or null for the first.")
 }
@@ -92,4 +118,16 @@ func (s *server) readBoard(ctx context.Context, in *pageInput) (*reply[*ranking.
 func (s *server) readMember(ctx context.Context, in *memberInput) (*reply[*ranking.Place], error) {
 	place, err := s.Boards.Member(ctx, ranking.MemberRequest{Selector: in.selector(ctx), Member: in.Member, Around: in.Around})
 	return &reply[*ranking.Place]{place}, err
+}
+
+func (s *server) readRecord(ctx context.Context, in *recordInput) (*reply[*ranking.Record], error) {
+	table := TableInput{Board: in.Board, Window: in.Window, Scope: in.Scope}
+	record, err := s.Boards.Record(ctx, ranking.RecordRequest{Selector: table.selector(ctx), Member: in.Member, Limit: in.Limit, Before: restorePlus(in.Before)})
+	return &reply[*ranking.Record]{record}, err
+}
+
+func (s *server) listScopes(ctx context.Context, in *scopesInput) (*reply[*ranking.Scopes], error) {
+	table := TableInput{Board: in.Board, Window: in.Window, At: in.At}
+	scopes, err := s.Boards.Scopes(ctx, ranking.ScopesRequest{Selector: table.selector(ctx), Limit: in.Limit})
+	return &reply[*ranking.Scopes]{scopes}, err
 }

@@ -1,13 +1,33 @@
 package app
 
 import (
+	"context"
 	"log/slog"
 
+	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/pipeline"
+	"github.com/liverank/liverank/pipeline/correct"
+	"github.com/liverank/liverank/pipeline/finalize"
+	"github.com/liverank/liverank/sinks/closed"
 )
 
 // Reader reads the boards.
-func (s *Stores) Reader() *ranking.Reader { return ranking.New(s.Config, s.Boards, s.History) }
+func (s *Stores) Reader() *ranking.Reader {
+	return ranking.New(s.Config, ranking.Sources{Live: s.Boards, History: s.History, Index: closed.New(s.Redis)})
+}
 
-func (s *Stores) finalStages(*slog.Logger) []pipeline.Stage { return nil }
+func (s *Stores) finalStages(*slog.Logger) []pipeline.Stage {
+	return []pipeline.Stage{finalize.Stage(finalize.Options{
+		Redis: s.Redis, History: s.History, Boards: s.Config.Boards, Streams: s.Config.Streams, Bell: s.Bell, Corrected: s.corrected,
+	})}
+}
+
+func (s *Stores) corrected(ctx context.Context) (event.Positions, error) {
+	progress, err := correct.ReadProgress(ctx, s.Redis)
+	if len(progress.Done) > 0 {
+		delete(progress.Done, event.ActionsLedger)
+		progress.Done[event.CorrectionsLedger] = event.Position{Seq: progress.Last}
+	}
+	return progress.Done, err
+}

@@ -75,7 +75,7 @@ func (w *Watcher) Settle(ctx context.Context) error {
 	if err := w.OnBoards(ctx, all); err != nil {
 		return err
 	}
-	return w.finalized(ctx)
+	return w.finalized(ctx, all)
 }
 
 // Drain waits until all that is judged is on the boards and in history.

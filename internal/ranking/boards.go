@@ -34,7 +34,7 @@ func (r *Reader) Boards(trusted bool) []Board {
 		}
 		board := Board{Name: b.Name, Rank: b.Rank, Per: b.Per, Windows: windowNames(b), Timezone: b.Zone.String(), Public: b.Public}
 		if c := b.Campaign; c != nil {
-			board.Campaign = &Campaign{formatEdge(c.Start, b.Zone), formatEdge(c.End, b.Zone), c.Version}
+			board.Campaign = &Campaign{windows.FormatEdge(c.Start, b.Zone), windows.FormatEdge(c.End, b.Zone), c.Version}
 		}
 		list = append(list, board)
 	}

@@ -25,30 +25,33 @@ func keyOf(q windows.Query) queryKey {
 	if q.After != nil {
 		after = *q.After
 	}
-	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %q %v %v %#v %d %d %q %d",
-		q.Board.Name, q.Window.Name, q.Scope, q.Span, q.Members, q.Min, q.Max, after, q.Offset, q.Limit, q.Me, q.Around))
+	return sha256.Sum256(fmt.Appendf(nil, "%q %q %q %v %d %q %v %v %#v %d %d %q %d",
+		q.Board.Name, q.Window.Name, q.Scope, q.Span, q.At, q.Members, q.Min, q.Max, after, q.Offset, q.Limit, q.Me, q.Around))
 }
 
-// cache holds pages of one edition. An older one is of no use to any new read, so nothing needs a lifetime.
+// keyFor is the key of any other question.
+func keyFor(parts ...any) queryKey { return sha256.Sum256(fmt.Appendf(nil, "%#v", parts)) }
+
+// cache holds answers of one edition. An older one is of no use to any new read, so nothing needs a lifetime.
 type cache struct {
 	edition edition
-	pages   map[queryKey]windows.Page
+	answers map[queryKey]any
 	weight  int
 }
 
-func (c *cache) get(key queryKey, atLeast edition) (windows.Page, bool) {
-	page, ok := c.pages[key]
-	return page, ok && c.edition >= atLeast
+func (c *cache) get(key queryKey, atLeast edition) (any, bool) {
+	answer, ok := c.answers[key]
+	return answer, ok && c.edition >= atLeast
 }
 
-func (c *cache) put(key queryKey, of edition, page windows.Page) {
+func (c *cache) put(key queryKey, of edition, answer any, entries int) {
 	if of < c.edition {
 		return
 	}
-	weight := pageWeight + len(page.Entries)
+	weight := pageWeight + entries
 	if of > c.edition || c.weight+weight > cacheRoom {
-		*c = cache{edition: of, pages: map[queryKey]windows.Page{}}
+		*c = cache{edition: of, answers: map[queryKey]any{}}
 	}
-	c.pages[key] = page
+	c.answers[key] = answer
 	c.weight += weight
 }

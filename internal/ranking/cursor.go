@@ -19,6 +19,7 @@ type cursor struct {
 	Scope   string `json:"s,omitempty"`
 	Start   int64  `json:"f"`
 	End     int64  `json:"u"`
+	At      int64  `json:"a,omitempty"`
 
 	Min     *windows.Score `json:"lo,omitempty"`
 	Max     *windows.Score `json:"hi,omitempty"`
@@ -32,10 +33,13 @@ type cursor struct {
 }
 
 func cursorAfter(q windows.Query, span calendar.Span, last windows.Entry) string {
+	if !q.Present { // a final window may have the edges of an earlier calendar
+		span = q.Span
+	}
 	// Nothing in a cursor can fail to marshal.
 	data, _ := json.Marshal(cursor{
 		Board: q.Board.Name, Version: q.Board.Version(), Window: q.Window.Name, Scope: q.Scope,
-		Start: span.Start, End: span.End,
+		Start: span.Start, End: span.End, At: q.At,
 		Min: q.Min, Max: q.Max, Friends: len(q.Members) > 0,
 		Member: last.Member, Score: last.Score, Time: last.Reached.Time,
 		Entry: [2]uint64{last.Reached.Entry.Millis, last.Reached.Entry.Seq}, Stream: last.Reached.Stream,
@@ -65,6 +69,7 @@ func (r *Reader) resume(request PageRequest, now int64) (q windows.Query, err er
 		return q, err
 	}
 	q.Span, q.Present, q.Min, q.Max = calendar.Span{Start: c.Start, End: c.End}, false, c.Min, c.Max
+	q.At = c.At
 	reached := windows.Reached{Time: c.Time, Entry: event.EntryID{Millis: c.Entry[0], Seq: c.Entry[1]}, Stream: c.Stream}
 	q.After = &windows.Entry{Member: c.Member, Tally: windows.Tally{Score: c.Score, Reached: reached}}
 	return q, nil

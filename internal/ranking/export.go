@@ -21,14 +21,14 @@ func (r *Reader) All(ctx context.Context, selector Selector) iter.Seq2[*Page, er
 			yield(nil, err)
 			return
 		}
-		snapshot, err := r.past.store.Snapshot(ctx)
+		snapshot, err := r.tables.store.Snapshot(ctx)
 		if err != nil {
 			yield(nil, fmt.Errorf("read history's snapshot: %w", err))
 			return
 		}
 		query.Limit = exportLimit
 		for {
-			found, err := r.past.pageAt(ctx, snapshot, query)
+			found, err := r.tables.page(ctx, snapshot, query)
 			if err != nil {
 				yield(nil, fmt.Errorf("read board %s from history: %w", query.Board.Name, err))
 				return

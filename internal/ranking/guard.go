@@ -15,6 +15,9 @@ const (
 	longestRest   = time.Second
 )
 
+// budget is the most that ClickHouse spends on one reader's query.
+var budget = history.Budget{Threads: 2, Memory: 1 << 30}
+
 // Queries wait in separate lanes, so that one kind of reader cannot crowd out another.
 type laneName int
 
@@ -36,6 +39,14 @@ func laneOf(q windows.Query, trusted bool, now int64) laneName {
 	}
 }
 
+// sideLane is the lane of every question that is not a page.
+func sideLane(trusted bool) laneName {
+	if trusted {
+		return tokenLane
+	}
+	return curiousLane
+}
+
 type lane struct {
 	slots   chan struct{} // one is held by each running query
 	rests   bool          // a slot stays idle for as long as its query took, up to longestRest
@@ -47,25 +58,26 @@ func newLane(slots, room int, rests bool) *lane {
 	return &lane{slots: make(chan struct{}, slots), rests: rests, room: room, flights: map[queryKey]*flight{}}
 }
 
+// query asks history as of a snapshot, and says how many entries its answer has. The answer is shared, and must not be changed.
+type query[T any] func(context.Context, history.Snapshot) (answer T, entries int, err error)
+
 // flight is one query to history, made for all its readers and outliving any of them.
 //
 // It takes its snapshot only when it starts to run, and starts only once the last flight of the same
 // query has landed. So however fast history moves, a crowd has one flight running and gathers in the next.
 type flight struct {
 	key     queryKey
-	query   windows.Query
+	query   query[any]
 	readers int
 	edition edition // 0 until it runs
 
-	done chan struct{}
-	page windows.Page
-	err  error
+	done   chan struct{}
+	answer any
+	err    error
 }
 
 // guard stands between readers and history.
 type guard struct {
-	store     History
-	streams   []string
 	snapshots snapshots
 
 	mu    sync.Mutex // guards cache, lanes, and each flight's readers and edition
@@ -75,32 +87,37 @@ type guard struct {
 
 var errBusy = refuse(ErrBusy, "this read needs history, which has too many queries waiting: try again in a moment")
 
-func newGuard(store History, streams []string) *guard {
-	return &guard{store: store, streams: streams, snapshots: snapshots{store: store}, lanes: [...]*lane{
+func newGuard(store History) *guard {
+	return &guard{snapshots: snapshots{store: store}, lanes: [...]*lane{
 		tokenLane:   newLane(4, 256, false),
 		frontLane:   newLane(2, 64, true),
 		curiousLane: newLane(2, 64, true),
 	}}
 }
 
-// page answers q with every commit that history had made before the call.
-func (g *guard) page(ctx context.Context, q windows.Query, name laneName) (windows.Page, error) {
+// ask answers a query with every commit that history had made before the call.
+func ask[T any](ctx context.Context, g *guard, name laneName, key queryKey, q query[T]) (T, error) {
+	untyped, err := g.ask(ctx, g.lanes[name], key, func(ctx context.Context, snapshot history.Snapshot) (any, int, error) { return q(ctx, snapshot) })
+	answer, _ := untyped.(T)
+	return answer, err
+}
+
+func (g *guard) ask(ctx context.Context, lane *lane, key queryKey, q query[any]) (any, error) {
 	needed, err := g.snapshots.current(ctx)
 	if err != nil {
-		return windows.Page{}, err
+		return nil, err
 	}
-	key, lane := keyOf(q), g.lanes[name]
 
 	g.mu.Lock()
-	if page, ok := g.cache.get(key, needed); ok {
+	if answer, ok := g.cache.get(key, needed); ok {
 		g.mu.Unlock()
-		return page, nil
+		return answer, nil
 	}
 	f := lane.flights[key]
 	if f == nil || f.edition != 0 && f.edition < needed {
 		if lane.room == 0 {
 			g.mu.Unlock()
-			return windows.Page{}, errBusy
+			return nil, errBusy
 		}
 		previous := f
 		f = &flight{key: key, query: q, done: make(chan struct{})}
@@ -113,12 +130,12 @@ func (g *guard) page(ctx context.Context, q windows.Query, name laneName) (windo
 
 	select {
 	case <-f.done:
-		return f.page, f.err
+		return f.answer, f.err
 	case <-ctx.Done():
 		g.mu.Lock()
 		f.readers--
 		g.mu.Unlock()
-		return windows.Page{}, ctx.Err()
+		return nil, ctx.Err()
 	}
 }
 
@@ -131,7 +148,7 @@ func (g *guard) fly(ctx context.Context, lane *lane, f, previous *flight) {
 		defer func() { <-lane.slots }()
 	case <-time.After(slotPatience):
 		g.mu.Lock()
-		lane.land(f, windows.Page{}, errBusy)
+		lane.land(f, nil, errBusy)
 		g.mu.Unlock()
 		return
 	}
@@ -140,7 +157,7 @@ func (g *guard) fly(ctx context.Context, lane *lane, f, previous *flight) {
 	var snapshot history.Snapshot
 	snapshot, f.edition = g.snapshots.latest()
 	if f.readers == 0 {
-		lane.land(f, windows.Page{}, context.Canceled)
+		lane.land(f, nil, context.Canceled)
 		g.mu.Unlock()
 		return
 	}
@@ -149,35 +166,24 @@ func (g *guard) fly(ctx context.Context, lane *lane, f, previous *flight) {
 	began := time.Now()
 	ctx, cancel := context.WithTimeout(ctx, queryDeadline)
 	defer cancel()
-	page, err := g.pageAt(ctx, snapshot, f.query)
+	answer, entries, err := f.query(budget.On(ctx), snapshot)
 
 	g.mu.Lock()
 	if err == nil {
-		g.cache.put(f.key, f.edition, page)
+		g.cache.put(f.key, f.edition, answer, entries)
 	}
-	lane.land(f, page, err)
+	lane.land(f, answer, err)
 	g.mu.Unlock()
 	if lane.rests {
 		time.Sleep(min(time.Since(began), longestRest))
 	}
 }
 
-func (l *lane) land(f *flight, page windows.Page, err error) {
+func (l *lane) land(f *flight, answer any, err error) {
 	if l.flights[f.key] == f {
 		delete(l.flights, f.key)
 	}
 	l.room++
-	f.page, f.err = page, err
+	f.answer, f.err = answer, err
 	close(f.done)
-}
-
-// pageAt asks history directly, and fills in what it leaves to its caller.
-func (g *guard) pageAt(ctx context.Context, snapshot history.Snapshot, q windows.Query) (windows.Page, error) {
-	asOf := snapshot.Positions.AsOf(g.streams)
-	if q.Present {
-		q.Span, q.Present = q.Window.Span(asOf), false
-	}
-	page, err := g.store.Page(ctx, snapshot, q)
-	page.Span, page.AsOf = q.Span, asOf
-	return page, err
 }

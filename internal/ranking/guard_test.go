@@ -161,6 +161,7 @@ func TestDifferentQueriesHaveDifferentKeys(t *testing.T) {
 		func(q *windows.Query) { q.Min = new(windows.ScoreOf(1)) },
 		func(q *windows.Query) { q.Max = new(windows.ScoreOf(1)) },
 		func(q *windows.Query) { q.After = &windows.Entry{Member: "a"} },
+		func(q *windows.Query) { q.At = 1 },
 		func(q *windows.Query) { q.Offset = 1 },
 		func(q *windows.Query) { q.Limit = 1 },
 		func(q *windows.Query) { q.Me = "a" },
@@ -178,7 +179,7 @@ func TestTheCacheIsBounded(t *testing.T) {
 	var c cache
 	page := windows.Page{Entries: make([]windows.Entry, 1000)}
 	for n := range 200 {
-		c.put(queryKey{byte(n)}, 1, page)
-		same(t, "within its room", len(c.pages)*len(page.Entries) <= cacheRoom, true)
+		c.put(queryKey{byte(n)}, 1, page, len(page.Entries))
+		same(t, "within its room", len(c.answers)*len(page.Entries) <= cacheRoom, true)
 	}
 }

@@ -43,6 +43,8 @@ type Entry struct {
 	Rank   int64         `json:"rank" doc:"From 1, in the whole window."`
 	Member string        `json:"member"`
 	Score  windows.Score `json:"score"`
+
+	TimesListed *int64 `json:"times_listed,omitempty" nullable:"false" doc:"In the top 10 of a window that ends: the final windows with the member in their top 10."`
 }
 
 // Page is part of a table.
@@ -105,13 +107,15 @@ func newHeading(table windows.Table, found windows.Page, source Source, now int6
 		AsOf: time.UnixMilli(found.AsOf).In(zone).Format("2006-01-02T15:04:05.000Z07:00"),
 	}
 	if found.Span.End != windows.Forever {
-		heading.Start, heading.End = new(formatEdge(found.Span.Start, zone)), new(formatEdge(found.Span.End, zone))
+		heading.Start, heading.End = new(windows.FormatEdge(found.Span.Start, zone)), new(windows.FormatEdge(found.Span.End, zone))
 	}
 	return heading
 }
 
 func stateOf(window *windows.Window, found windows.Page, now int64) State {
 	switch {
+	case found.Final:
+		return Final
 	case window.Slides() || max(now, found.AsOf) < found.Span.End:
 		return Open
 	case found.AsOf < found.Span.End+window.Grace:
@@ -119,8 +123,4 @@ func stateOf(window *windows.Window, found windows.Page, now int64) State {
 	default:
 		return Final
 	}
-}
-
-func formatEdge(t int64, zone *time.Location) string {
-	return time.UnixMilli(t).In(zone).Format(time.RFC3339Nano)
 }

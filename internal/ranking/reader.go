@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/internal/telemetry"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
 )
 
 // Live is the boards in Redis.
@@ -26,18 +28,40 @@ type History interface {
 	Snapshot(ctx context.Context) (history.Snapshot, error)
 	// Page ignores q.Present and leaves AsOf unset.
 	Page(ctx context.Context, snapshot history.Snapshot, q windows.Query) (windows.Page, error)
+	Scopes(ctx context.Context, snapshot history.Snapshot, table windows.Table, limit int64) ([]history.Scope, error)
+
+	FinalWindow(ctx context.Context, series history.Series, at int64, usual calendar.Span) (*history.Revision, error)
+	Current(ctx context.Context, snapshot history.Snapshot, r *history.Revision) (bool, error)
+	StandingsPage(ctx context.Context, r *history.Revision, q windows.Query) (windows.Page, error)
+	StandingsScopes(ctx context.Context, r *history.Revision, limit int64) ([]history.Scope, error)
+	TimesListed(ctx context.Context, series history.Series, scopes []string) (map[string]map[string]int64, error)
+	Record(ctx context.Context, q history.RecordQuery) (history.Record, error)
+}
+
+// Sources is where a Reader finds its answers.
+type Sources struct {
+	Live    Live
+	Index   Index
+	History History
 }
 
 // Reader answers questions about the boards of one configuration. It is safe for concurrent use.
 type Reader struct {
 	config *config.Config
 	live   *breaker
+	index  *index
 	past   *guard
+	tables pastTables
+	listed *listed
 }
 
 // New makes a Reader. It needs no closing.
-func New(cfg *config.Config, live Live, past History) *Reader {
-	return &Reader{config: cfg, live: newBreaker(live), past: newGuard(past, cfg.Streams)}
+func New(cfg *config.Config, from Sources) *Reader {
+	live := newBreaker(from.Live)
+	return &Reader{
+		config: cfg, live: live, index: &index{store: from.Index, live: live},
+		past: newGuard(from.History), tables: pastTables{from.History, cfg.Streams}, listed: &listed{store: from.History},
+	}
 }
 
 // Page reads part of a board.
@@ -51,7 +75,9 @@ func (r *Reader) Page(ctx context.Context, request PageRequest) (*Page, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newPage(query, found, source, now), nil
+	page := newPage(query, found, source, now)
+	r.detail(ctx, query.Table, page.Entries, page.Me)
+	return page, nil
 }
 
 // Member reads one member's place, or returns ErrNotListed.
@@ -68,17 +94,40 @@ func (r *Reader) Member(ctx context.Context, request MemberRequest) (*Place, err
 	if found.Me == nil {
 		return nil, refuse(ErrNotListed, "%.60q is not listed in this %s window of %s", query.Me, query.Window.Name, query.Board.Name)
 	}
-	return newPlace(query, found, source, now, request.Around > 0), nil
+	place := newPlace(query, found, source, now, request.Around > 0)
+	r.detail(ctx, query.Table, place.Entries, &place.Entry)
+	return place, nil
 }
 
 // read asks Redis, then history. The entries that it returns may be shared, and must not be changed.
 func (r *Reader) read(ctx context.Context, query windows.Query, trusted bool, now int64) (windows.Page, Source, error) {
-	if found, ok := r.live.page(ctx, query); ok {
-		return found, FromRedis, nil
+	// A Redis that is away is asked in any case, or nobody would notice that it is back.
+	if usual := r.usual(ctx, &query, now); usual || r.live.away.Load() {
+		if found, ok := r.live.page(ctx, query); ok && usual {
+			telemetry.BoardRead(query.Board.Name, string(FromRedis))
+			return found, FromRedis, nil
+		}
 	}
-	found, err := r.past.page(ctx, query, laneOf(query, trusted, now))
+	found, err := ask(ctx, r.past, laneOf(query, trusted, now), keyOf(query), func(ctx context.Context, snapshot history.Snapshot) (windows.Page, int, error) {
+		found, err := r.tables.page(ctx, snapshot, query)
+		return found, len(found.Entries), err
+	})
 	if err != nil {
 		return found, "", fmt.Errorf("read board %s from history: %w", query.Board.Name, err)
 	}
+	telemetry.BoardRead(query.Board.Name, string(FromHistory))
 	return found, FromHistory, nil
+}
+
+// usual reports whether q's window is known to have no standings under another definition than the board's present one.
+// Then any time in the window gives the same answer, so it clears q.At, and their readers share it.
+func (r *Reader) usual(ctx context.Context, q *windows.Query, now int64) bool {
+	if mayBeFinal(q.Table, now) {
+		d := history.Definition{Board: q.Board, Window: q.Window}
+		if series := r.index.series(ctx, d.Series()); !series.known || series.Foreign(d.Fingerprint(), q.Span) {
+			return false
+		}
+	}
+	q.At = 0
+	return true
 }

@@ -20,7 +20,7 @@ func TestPageAsReadersSeeIt(t *testing.T) {
 		text, _ := json.Marshal(mustRead(t, r, request))
 		same(t, "page", string(text), `{"board":"income","window":"hour","scope":"","state":"open","source":"redis",`+
 			`"start":"2000-01-01T08:00:00+08:00","end":"2000-01-01T09:00:00+08:00","as_of":"2000-01-01T08:00:00.000+08:00",`+
-			`"total":1,"next":null,"entries":[{"rank":1,"member":"m1","score":99}],"me":{"rank":1,"member":"m1","score":99}}`)
+			`"total":1,"next":null,"entries":[{"rank":1,"member":"m1","score":99,"times_listed":0}],"me":{"rank":1,"member":"m1","score":99,"times_listed":0}}`)
 		all := mustRead(t, r, income("all"))
 		same(t, "an endless window is open and has no edges", all.State == Open && all.Start == nil && all.End == nil, true)
 	})
@@ -70,7 +70,7 @@ func TestACursorKeepsItsPlaceWindowAndRange(t *testing.T) {
 			time.Sleep(2 * time.Hour)
 			s.commit("m119", "m120")
 			second := mustRead(t, r, PageRequest{Selector: Selector{Board: "income"}, Cursor: *first.Next})
-			same(t, "first of page two, among ties", second.Entries[0], Entry{108, "m106", windows.ScoreOf(1)})
+			same(t, "first of page two, among ties", second.Entries[0], Entry{Rank: 108, Member: "m106", Score: windows.ScoreOf(1)})
 			same(t, "window", second.Window, window)
 			same(t, "span", s.asked.Span == span && !s.asked.Present, true)
 			same(t, "range", fmt.Sprint(s.asked.Min, s.asked.Max), "1 499")

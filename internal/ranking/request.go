@@ -49,13 +49,10 @@ type MemberRequest struct {
 
 // locate finds the table that s names at the time now.
 func (r *Reader) locate(s Selector, now int64) (q windows.Query, err error) {
-	if q.Board, err = r.board(s.Board, s.Trusted); err != nil {
+	if q, err = r.locateWindow(s, now); err != nil {
 		return q, err
 	}
 	board := q.Board
-	if q.Window = board.Window(cmp.Or(s.Window, board.Windows[0].Name)); q.Window == nil {
-		return q, badRequest("board %s has no window %.60q: it has %s", board.Name, s.Window, strings.Join(windowNames(board), ", "))
-	}
 	if q.Scope, err = cleanID("scope", s.Scope); err != nil {
 		return q, err
 	}
@@ -65,7 +62,18 @@ func (r *Reader) locate(s Selector, now int64) (q windows.Query, err error) {
 	case board.Per == "" && q.Scope != "":
 		return q, badRequest("board %s has no scopes: leave scope out", board.Name)
 	}
+	return q, nil
+}
 
+// locateWindow is locate for all scopes.
+func (r *Reader) locateWindow(s Selector, now int64) (q windows.Query, err error) {
+	if q.Board, err = r.board(s.Board, s.Trusted); err != nil {
+		return q, err
+	}
+	board := q.Board
+	if q.Window = board.Window(cmp.Or(s.Window, board.Windows[0].Name)); q.Window == nil {
+		return q, badRequest("board %s has no window %.60q: it has %s", board.Name, s.Window, strings.Join(windowNames(board), ", "))
+	}
 	at := now
 	switch {
 	case s.At != "":
@@ -77,7 +85,7 @@ func (r *Reader) locate(s Selector, now int64) (q windows.Query, err error) {
 	default:
 		q.Present = q.Window.Slides()
 	}
-	q.Span = q.Window.Span(at)
+	q.Span, q.At = q.Window.Span(at), at
 	return q, nil
 }
 
@@ -90,11 +98,10 @@ func (r *Reader) pageQuery(request PageRequest, now int64) (q windows.Query, err
 	if err != nil {
 		return q, err
 	}
-	q.Limit, q.Offset = cmp.Or(request.Limit, DefaultLimit), request.Offset
-	if q.Limit < 1 || q.Limit > MaxLimit {
-		return q, badRequest("limit must be from 1 to %d, not %d", MaxLimit, q.Limit)
+	if q.Limit, err = checkLimit(request.Limit); err != nil {
+		return q, err
 	}
-	if q.Offset < 0 || q.Offset > MaxOffset {
+	if q.Offset = request.Offset; q.Offset < 0 || q.Offset > MaxOffset {
 		return q, badRequest("offset must be from 0 to %d, not %d", MaxOffset, q.Offset)
 	}
 	if q.Min, err = parseBound("min", request.Min, +1, q.Min); err != nil {
@@ -122,6 +129,13 @@ func (r *Reader) memberQuery(request MemberRequest, now int64) (windows.Query, e
 	q.Limit = 2*q.Around + 1
 	q.Me, err = cleanMember(request.Member)
 	return q, err
+}
+
+func checkLimit(limit int64) (int64, error) {
+	if limit = cmp.Or(limit, DefaultLimit); limit < 1 || limit > MaxLimit {
+		return 0, badRequest("limit must be from 1 to %d, not %d", MaxLimit, limit)
+	}
+	return limit, nil
 }
 
 // parseBound makes a bound inclusive by moving an exclusive one a step inward.

@@ -10,8 +10,10 @@ import (
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/sinks/closed"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
 )
 
 // A synctest bubble begins at 2000-01-01T00:00:00Z, which is 08:00 in Shanghai.
@@ -40,6 +42,10 @@ type stores struct {
 	liveDelay, pastDelay time.Duration
 	snapshotDelay        time.Duration
 
+	revisions   uint64
+	listedDelay time.Duration
+	listedCalls int
+
 	asked                           windows.Query
 	liveCalls, pastCalls, snapshots int
 	running, mostRunning            int
@@ -47,7 +53,10 @@ type stores struct {
 
 type (
 	liveStore struct{ *stores }
-	pastStore struct{ *stores }
+	pastStore struct {
+		*stores
+		History
+	}
 )
 
 // newReader lists m1 with 99 points, m2 with 98, and so on.
@@ -65,7 +74,7 @@ func newReader(t *testing.T, members int) (*Reader, *stores) {
 	s.commit()
 	// A bubble must not end while flights that outlived their readers still wait for time to pass.
 	t.Cleanup(func() { time.Sleep(time.Hour) })
-	return New(cfg, liveStore{s}, pastStore{s}), s
+	return New(cfg, Sources{Live: liveStore{s}, Index: liveStore{s}, History: pastStore{stores: s}}), s
 }
 
 func (s *stores) with(change func()) {
@@ -102,6 +111,30 @@ func (s liveStore) Page(_ context.Context, q windows.Query) (windows.Page, error
 	s.mu.Unlock()
 	time.Sleep(delay)
 	return page, err
+}
+
+func (s liveStore) Series(context.Context, string) (closed.Series, bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return closed.Series{Commit: s.revisions}, true, nil
+}
+
+func (pastStore) FinalWindow(context.Context, history.Series, int64, calendar.Span) (*history.Revision, error) {
+	return nil, history.ErrNoStandings
+}
+
+// TimesListed has m1 listed once for each revision.
+func (s pastStore) TimesListed(_ context.Context, _ history.Series, scopes []string) (map[string]map[string]int64, error) {
+	s.mu.Lock()
+	s.listedCalls++
+	times, delay := int64(s.revisions), s.listedDelay
+	s.mu.Unlock()
+	time.Sleep(delay)
+	found := map[string]map[string]int64{}
+	for _, scope := range scopes {
+		found[scope] = map[string]int64{"m1": times}
+	}
+	return found, nil
 }
 
 func (s pastStore) Snapshot(context.Context) (history.Snapshot, error) {

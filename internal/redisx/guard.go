@@ -109,6 +109,18 @@ func (c *Client) Run(ctx context.Context, g *Guard, p *Program) error {
 	return c.Send(ctx, new(Write).Add(g, p))
 }
 
+// Check returns ErrOvertaken if the guard has changed, or is gone, since its owner last read or wrote it.
+func (c *Client) Check(ctx context.Context, g *Guard) error {
+	token, err := c.HGet(ctx, g.Key, "token").Result()
+	if err != nil && !errors.Is(err, redis.Nil) {
+		return fmt.Errorf("reading %s: %w", g.Key, err)
+	}
+	if token != g.token {
+		return fmt.Errorf("%s: %w", g.Key, ErrOvertaken)
+	}
+	return nil
+}
+
 // Finish runs what is left of an unfinished write. The hash's fields must be read again afterwards.
 func (c *Client) Finish(ctx context.Context, g *Guard) error {
 	for {

@@ -21,6 +21,8 @@ type Series struct {
 // SeriesOf names the series that a window of a board adds to.
 func SeriesOf(b *windows.Board, w *windows.Window) Series { return Series{b.Name, b.Version(), w.Name} }
 
+func (s Series) String() string { return fmt.Sprintf("%s:%d:%s", s.Board, s.Version, s.Window) }
+
 // is selects the series in standing_rows or revision_rows.
 func (s Series) is(p params) string {
 	return fmt.Sprintf("board = %s AND version = %s AND `window` = %s", p.text(s.Board), p.int(s.Version), p.text(s.Window))

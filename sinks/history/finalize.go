@@ -109,21 +109,19 @@ func (s *Store) offerRevisions(ctx context.Context, snap Snapshot, d Definition,
 // Tenure sums up the final windows of one definition.
 type Tenure struct {
 	Definition
-	calendar.Span                 // from the first one's start to the last one's end
-	LastCommit    uint64          // as Announcements numbers them
-	Revised       map[int64]int64 // by start, the latest revision of those that have been revised
+	calendar.Span        // from the first one's start to the last one's end
+	LastCommit    uint64 // as Announcements numbers them
 }
 
-// Tenures lists every definition that has final windows. Revised leaves out the windows that ended before recent.
-func (s *Store) Tenures(ctx context.Context, recent int64) (tenures []Tenure, err error) {
-	p := params{}
-	sql := "SELECT any(definition), toUnixTimestamp64Milli(min(start)), toUnixTimestamp64Milli(max(`end`)), max(_block_number), " +
-		"maxMapIf(map(toUnixTimestamp64Milli(start), revision), revision > 0 AND `end` >= " + p.instant(recent) + ") FROM revision_rows GROUP BY fingerprint"
+// Tenures lists every definition that has final windows.
+func (s *Store) Tenures(ctx context.Context) (tenures []Tenure, err error) {
+	sql := "SELECT any(definition), toUnixTimestamp64Milli(min(start)), toUnixTimestamp64Milli(max(`end`)), max(_block_number) " +
+		"FROM revision_rows GROUP BY fingerprint ORDER BY fingerprint"
 	var (
 		row  Tenure
 		text string
 	)
-	err = s.each(ctx, "list the definitions of final windows", p, sql, []any{&text, &row.Start, &row.End, &row.LastCommit, &row.Revised}, func() (err error) {
+	err = s.each(ctx, "list the definitions of final windows", nil, sql, []any{&text, &row.Start, &row.End, &row.LastCommit}, func() (err error) {
 		row.Definition, err = decodeDefinition(text)
 		tenures = append(tenures, row)
 		return err

@@ -74,6 +74,17 @@ func (s Snapshot) At(positions event.Positions) (Snapshot, error) {
 	return earlier, nil
 }
 
+// UpTo is the part of the snapshot up to positions, of which only Seq counts. A ledger that they leave out is empty.
+func (s Snapshot) UpTo(positions event.Positions) Snapshot {
+	earlier := Snapshot{Positions: positions}
+	for _, part := range s.shares {
+		if part.last = min(part.last, positions[part.ledger].Seq); part.last > part.from {
+			earlier.shares = append(earlier.shares, part)
+		}
+	}
+	return earlier
+}
+
 // HasEvents reports whether the snapshot holds any event.
 func (s *Store) HasEvents(ctx context.Context, snap Snapshot) (found bool, err error) {
 	p := params{}

@@ -95,9 +95,9 @@ func TestARevisionIsMadeOnceAndStaysReadable(t *testing.T) {
 		return nil
 	}))
 	expectEqual(t, "announcements", announced, []string{"true 0 1", "true 1 3"})
-	tenures, err := store.Tenures(ctx, 0)
+	tenures, err := store.Tenures(ctx)
 	check(t, err)
-	expectEqual(t, "the tenure", []any{tenures[0].Fingerprint(), tenures[0].LastCommit, tenures[0].Revised}, []any{d.Fingerprint(), uint64(3), map[int64]int64{noon: 1}})
+	expectEqual(t, "the tenure", []any{tenures[0].Fingerprint(), tenures[0].LastCommit}, []any{d.Fingerprint(), uint64(3)})
 
 	listed, err := store.TimesListed(ctx, d.Series(), []string{"r1"})
 	check(t, err)

@@ -21,6 +21,29 @@ type Span struct{ Start, End int64 }
 // Holds reports whether t is in the span.
 func (s Span) Holds(t int64) bool { return s.Start <= t && t < s.End }
 
+// Empty reports whether the span holds no time.
+func (s Span) Empty() bool { return s.Start >= s.End }
+
+// Within is the times that are in both spans.
+func (s Span) Within(other Span) Span {
+	if both := (Span{max(s.Start, other.Start), min(s.End, other.End)}); !both.Empty() {
+		return both
+	}
+	return Span{}
+}
+
+// With is the shortest span that has the times of both.
+func (s Span) With(other Span) Span {
+	switch {
+	case s.Empty():
+		return other
+	case other.Empty():
+		return s
+	default:
+		return Span{min(s.Start, other.Start), max(s.End, other.End)}
+	}
+}
+
 // Unit is what a Period counts in.
 type Unit uint8
 

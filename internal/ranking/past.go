@@ -1,0 +1,71 @@
+package ranking
+
+import (
+	"context"
+	"errors"
+
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+)
+
+// fewCredits is a window so small that summing it again costs less than finding out whether its standings are current.
+const fewCredits = 100_000
+
+// pastTables answers for tables from history. A final window is answered under the definition that it became final with.
+type pastTables struct {
+	store   History
+	streams []string
+}
+
+// resolved is where a table is to be read.
+type resolved struct {
+	windows.Table
+	asOf      int64
+	final     bool
+	standings *history.Revision // if they are worth reading, and lack nothing
+}
+
+func (t pastTables) resolve(ctx context.Context, snapshot history.Snapshot, q windows.Query) (resolved, error) {
+	found := resolved{Table: q.Table, asOf: snapshot.Positions.AsOf(t.streams)}
+	if q.Present {
+		found.Span = q.Window.Span(found.asOf)
+	}
+	if !mayBeFinal(q.Table, found.asOf) {
+		return found, nil
+	}
+	r, err := t.store.FinalWindow(ctx, history.SeriesOf(q.Board, q.Window), q.At, q.Span)
+	if errors.Is(err, history.ErrNoStandings) {
+		return found, nil
+	}
+	if err != nil {
+		return found, err
+	}
+	found.Board, found.Window, found.Span, found.final = r.Board, r.Window, r.Span, true
+	if r.Credits < fewCredits {
+		return found, nil
+	}
+	current, err := t.store.Current(ctx, snapshot, r)
+	if current {
+		found.standings = r
+	}
+	return found, err
+}
+
+// mayBeFinal leaves the grace out, as an earlier definition may have had a shorter one.
+func mayBeFinal(table windows.Table, now int64) bool {
+	return !table.Window.Slides() && table.Span.End <= now
+}
+
+func (t pastTables) page(ctx context.Context, snapshot history.Snapshot, q windows.Query) (page windows.Page, err error) {
+	found, err := t.resolve(ctx, snapshot, q)
+	if err != nil {
+		return page, err
+	}
+	if q.Table, q.Present = found.Table, false; found.standings != nil {
+		page, err = t.store.StandingsPage(ctx, found.standings, q)
+	} else {
+		page, err = t.store.Page(ctx, snapshot, q)
+	}
+	page.Span, page.AsOf, page.Final = found.Span, found.asOf, found.final
+	return page, err
+}

@@ -1,0 +1,100 @@
+package ranking
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+)
+
+// RecordRequest asks for a member's places in final windows. Its At is not used, and its Window
+// is by default the board's first that becomes final.
+type RecordRequest struct {
+	Selector
+	Member string
+	Limit  int64  // 0 for DefaultLimit
+	Before string // only the windows that end before this time
+}
+
+// Record is how a member has done in the final windows of a board.
+type Record struct {
+	Board       string    `json:"board"`
+	Window      string    `json:"window"`
+	Scope       string    `json:"scope"`
+	Member      string    `json:"member"`
+	TimesListed int64     `json:"times_listed" doc:"Final windows with the member in the top 10."`
+	TimesRanked int64     `json:"times_ranked" doc:"Final windows with the member at any rank."`
+	BestRank    *int64    `json:"best_rank"`
+	Next        *string   `json:"next" doc:"The before of the following page, or null on the last."`
+	History     []Placing `json:"history" nullable:"false" doc:"Newest first."`
+}
+
+// Placing is a member's place in the latest revision of a final window.
+type Placing struct {
+	Start    string        `json:"start" format:"date-time"`
+	End      string        `json:"end" format:"date-time"`
+	Rank     int64         `json:"rank"`
+	Score    windows.Score `json:"score"`
+	Revision int64         `json:"revision"`
+}
+
+// Record reads a member's history. It is empty for a member who was never ranked.
+func (r *Reader) Record(ctx context.Context, request RecordRequest) (*Record, error) {
+	table, q, err := r.recordQuery(request)
+	if err != nil {
+		return nil, err
+	}
+	key := keyFor("record", q, r.index.series(ctx, q.Series).stamp())
+	found, err := ask(ctx, r.past, sideLane(request.Trusted), key, func(ctx context.Context, _ history.Snapshot) (history.Record, int, error) {
+		found, err := r.tables.store.Record(ctx, q)
+		return found, len(found.Placings), err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read a member's history on board %s: %w", q.Board, err)
+	}
+	record := &Record{
+		Board: q.Board, Window: q.Window, Scope: q.Scope, Member: q.Member,
+		TimesListed: found.TimesListed, TimesRanked: found.Ranked, History: []Placing{},
+	}
+	if found.Ranked > 0 {
+		record.BestRank = &found.BestRank
+	}
+	zone := table.Board.Zone
+	for _, p := range found.Placings {
+		record.History = append(record.History, Placing{windows.FormatEdge(p.Start, zone), windows.FormatEdge(p.End, zone), p.Rank, p.Score, p.Revision})
+	}
+	if found.More {
+		record.Next = &record.History[len(record.History)-1].End
+	}
+	return record, nil
+}
+
+func (r *Reader) recordQuery(request RecordRequest) (table windows.Table, q history.RecordQuery, err error) {
+	board, err := r.board(request.Board, request.Trusted)
+	if err != nil {
+		return table, q, err
+	}
+	for _, w := range board.Windows {
+		if request.Window == "" && (history.Definition{Board: board, Window: w}).Finalizes() {
+			request.Window = w.Name
+		}
+	}
+	located, err := r.locate(request.Selector, time.Now().UnixMilli())
+	if err != nil {
+		return table, q, err
+	}
+	q = history.RecordQuery{Series: history.SeriesOf(board, located.Window), Scope: located.Scope, Before: windows.Forever}
+	if request.Before != "" {
+		if q.Before, err = event.ParseTime(request.Before, board.Zone); err != nil {
+			return table, q, badRequest("before: %v", err)
+		}
+	}
+	if q.Limit, err = checkLimit(request.Limit); err != nil {
+		return table, q, err
+	}
+	q.Member, err = cleanMember(request.Member)
+	return located.Table, q, err
+}

@@ -1,0 +1,81 @@
+package finalize
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// note is what the stage need not look at again. It is kept in history, so that it outlives Redis.
+type note struct {
+	// All that history holds up to Seen is in the standings of every window that was final by Frontier.
+	Seen     event.Positions `json:"seen"`
+	Frontier int64           `json:"frontier"`
+	// Pending has each definition of which that is true, by fingerprint, and spans the times of what waits in its later windows.
+	Pending map[string]calendar.Span `json:"pending"`
+	// Announced stands in for the stream's own cursor when Redis has lost that.
+	Announced uint64 `json:"announced"`
+}
+
+func readNote(ctx context.Context, store *history.Store) (n note, err error) {
+	text, err := store.FinalizerNote(ctx)
+	if err != nil || text == "" {
+		return n, err
+	}
+	if err := json.Unmarshal([]byte(text), &n); err != nil {
+		return note{}, fmt.Errorf("the finalizer's note is damaged: %w", err)
+	}
+	return n, nil
+}
+
+func (s *session) saveNote(ctx context.Context) error {
+	text, err := json.Marshal(s.note)
+	if err != nil {
+		return err
+	}
+	s.noted = time.Now()
+	return s.History.NoteFinalizer(ctx, string(text))
+}
+
+// nextFinal is when the next window that may hold anything becomes final. With unseen entries, any window may.
+func (n *note) nextFinal(definitions map[string]history.Definition, unseen bool) int64 {
+	next := windows.Forever
+	for fingerprint, d := range definitions {
+		waiting := n.Pending[fingerprint]
+		if unseen {
+			waiting = scored(d).Within(calendar.Span{Start: finalBefore(d.Window, n.Frontier), End: windows.Forever})
+		}
+		if !waiting.Empty() {
+			next = min(next, d.Window.Span(waiting.Start).End+d.Window.Grace)
+		}
+	}
+	return next
+}
+
+// finalBefore is the first time that is in no final window, once all that arrived before frontier is judged.
+func finalBefore(w *windows.Window, frontier int64) int64 {
+	switch {
+	case frontier < w.Grace:
+		return 0
+	case w.Kind == windows.Tumbling:
+		return w.Span(frontier - w.Grace).Start
+	case w.Whole.End+w.Grace <= frontier:
+		return w.Whole.End
+	default:
+		return 0
+	}
+}
+
+// scored spans the times of all that can count under a definition.
+func scored(d history.Definition) calendar.Span {
+	if c := d.Board.Campaign; c != nil {
+		return c.Span
+	}
+	return calendar.Span{End: windows.Forever}
+}

@@ -1,0 +1,109 @@
+package finalize
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+const noteEvery = time.Minute
+
+// budget leaves ClickHouse room for readers and the archiver while years of standings are worked out.
+var budget = history.Budget{Threads: 2, Memory: 2 << 30}
+
+// pass takes the note to one snapshot of history.
+type pass struct {
+	*session
+	snap     history.Snapshot
+	frontier int64
+	gained   []history.Extent // since the note
+	whole    []history.Extent // since the beginning; read only for a definition that the note lacks
+}
+
+// pass reports false if history has yet to receive the last corrections.
+func (s *session) pass(ctx context.Context, corrected event.Positions) (done bool, err error) {
+	ctx = budget.On(ctx)
+	snap, err := s.History.Snapshot(ctx)
+	if err != nil {
+		return false, err
+	}
+	if !snap.Positions.Reached(corrected) {
+		s.Bell.Ring(ctx, crew.HurryHistory)
+		return false, nil
+	}
+	// A stream that has just been added sets the clock back, but what was final stays so.
+	p := &pass{session: s, snap: snap.UpTo(corrected), frontier: max(s.note.Frontier, corrected.AsOf(s.Streams))}
+	if p.gained, err = s.History.Extents(ctx, p.snap, s.note.Seen, s.note.Frontier); err != nil {
+		return false, err
+	}
+	if len(s.note.Seen) == 0 {
+		p.whole = p.gained
+	}
+	pending := map[string]calendar.Span{}
+	for _, fingerprint := range slices.Sorted(maps.Keys(s.definitions)) {
+		if pending[fingerprint], err = p.advance(ctx, fingerprint); err != nil {
+			return false, err
+		}
+	}
+	if err := p.reviseRetired(ctx); err != nil {
+		return false, err
+	}
+	first := s.looked.IsZero()
+	s.note.Seen, s.note.Frontier, s.note.Pending, s.looked = corrected, p.frontier, pending, time.Now()
+	if first || time.Since(s.noted) > noteEvery {
+		return true, s.saveNote(ctx)
+	}
+	return true, nil
+}
+
+// advance revises a definition's final windows, closes those that have become final, and returns what still waits.
+func (p *pass) advance(ctx context.Context, fingerprint string) (waiting calendar.Span, err error) {
+	d := p.definitions[fingerprint]
+	waiting, known := p.note.Pending[fingerprint]
+	if known {
+		edge := finalBefore(d.Window, p.note.Frontier)
+		if err := p.settle(ctx, d, p.note.Seen, extentOf(d, p.gained, true).Within(calendar.Span{End: edge})); err != nil {
+			return waiting, err
+		}
+		waiting = waiting.With(extentOf(d, p.gained, false).Within(calendar.Span{Start: edge, End: windows.Forever}))
+	} else {
+		if p.whole == nil {
+			if p.whole, err = p.History.Extents(ctx, p.snap, nil, 0); err != nil {
+				return waiting, err
+			}
+		}
+		waiting = extentOf(d, p.whole, false)
+	}
+	edge := finalBefore(d.Window, p.frontier)
+	return waiting.Within(calendar.Span{Start: edge, End: windows.Forever}), p.settle(ctx, d, nil, waiting.Within(calendar.Span{End: edge}))
+}
+
+// reviseRetired revises the final windows of boards that have since been changed or removed.
+func (p *pass) reviseRetired(ctx context.Context) error {
+	for _, t := range p.tenures {
+		if _, current := p.definitions[t.Fingerprint()]; current {
+			continue
+		}
+		if err := p.settle(ctx, t.Definition, p.note.Seen, extentOf(t.Definition, p.gained, true).Within(t.Span)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// extentOf spans the times in extents that may count under a definition.
+func extentOf(d history.Definition, extents []history.Extent, onlyPast bool) (span calendar.Span) {
+	for _, e := range extents {
+		if _, scores := d.Board.Points[e.Type]; scores && (e.Past || !onlyPast) {
+			span = span.With(e.Within(scored(d)))
+		}
+	}
+	return span
+}

@@ -1,0 +1,71 @@
+package finalize
+
+import (
+	"context"
+	"time"
+
+	"github.com/liverank/liverank/sinks/closed"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+)
+
+// publish brings Redis up to date with history's revisions: first the index, so that whoever hears of one can read it.
+func (s *session) publish(ctx context.Context) (err error) {
+	if s.tenures, err = s.History.Tenures(ctx); err != nil {
+		return err
+	}
+	var last uint64
+	index := map[string]closed.Series{}
+	for _, t := range s.tenures {
+		series := index[t.Series().String()]
+		series.Commit, last = max(series.Commit, t.LastCommit), max(last, t.LastCommit)
+		series.Tenures = append(series.Tenures, closed.Tenure{Fingerprint: t.Fingerprint(), Span: t.Span})
+		index[t.Series().String()] = series
+	}
+	changed, err := s.writer.Index(ctx, index)
+	if err != nil {
+		return err
+	}
+	if changed {
+		time.Sleep(closed.Stale)
+	}
+	return s.announce(ctx, last)
+}
+
+// announce tells of every revision up to a commit, at least.
+func (s *session) announce(ctx context.Context, last uint64) error {
+	cursor, known := s.writer.Announced()
+	if !known {
+		cursor = s.note.Announced
+	}
+	cursor = min(cursor, last) // it is further only if an operator has accepted the loss of history
+	var list []closed.Announcement
+	if cursor < last {
+		err := s.History.Announcements(ctx, cursor, func(r *history.Revision, commit uint64) (err error) {
+			if commit != cursor && len(list) > 0 {
+				err, list = s.writer.Announce(ctx, cursor, list), nil
+			}
+			cursor, list = commit, append(list, announcementOf(r))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	cursor = max(cursor, last)
+	if err := s.writer.Announce(ctx, cursor, list); err != nil {
+		return err
+	}
+	if cursor == s.note.Announced {
+		return nil
+	}
+	s.note.Announced = cursor
+	return s.saveNote(ctx)
+}
+
+func announcementOf(r *history.Revision) closed.Announcement {
+	return closed.Announcement{
+		Board: r.Board.Name, Version: r.Board.Version(), Window: r.Window.Name, Revision: r.Number,
+		Start: windows.FormatEdge(r.Span.Start, r.Board.Zone), End: windows.FormatEdge(r.Span.End, r.Board.Zone),
+	}
+}

@@ -1,0 +1,106 @@
+package finalize
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/telemetry"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// One commit has at most so many windows, and so many events unless it has only one window.
+const (
+	mostDrafts  = 512
+	mostCredits = 2_000_000
+)
+
+var flushes = telemetry.FlushesOf(Name)
+
+// settle makes a revision of each final window whose standings lack something that came after since, with its time in span.
+func (p *pass) settle(ctx context.Context, d history.Definition, since event.Positions, span calendar.Span) error {
+	return p.History.BusyWindows(ctx, p.snap, since, d, span, func(busy []history.BusyWindow) error {
+		final, err := p.History.FinalWindows(ctx, d.Series(), calendar.Span{Start: busy[0].Start, End: busy[len(busy)-1].End})
+		if err != nil {
+			return err
+		}
+		drafts := p.drafts(d, busy, final)
+		if len(drafts) == 0 { // a worker that was losing its lease may have made them, and not announced them
+			return p.publish(ctx)
+		}
+		for len(drafts) > 0 {
+			n, began := commitSize(drafts), time.Now()
+			if err := p.History.Finalize(ctx, p.snap, d, drafts[:n]); err != nil {
+				return err
+			}
+			flushes.Record(n, began)
+			if err := p.publish(ctx); err != nil {
+				return err
+			}
+			drafts = drafts[n:]
+		}
+		return nil
+	})
+}
+
+func commitSize(drafts []history.Draft) (n int) {
+	var credits uint64
+	for n < min(len(drafts), mostDrafts) {
+		if credits += drafts[n].Credits; n > 0 && credits > mostCredits {
+			break
+		}
+		n++
+	}
+	return n
+}
+
+// drafts lists the revisions that busy windows call for, given the final windows among them.
+func (p *pass) drafts(d history.Definition, busy []history.BusyWindow, final []*history.Revision) (drafts []history.Draft) {
+	fingerprint := d.Fingerprint()
+	_, current := p.definitions[fingerprint]
+	bySpan := map[calendar.Span]*history.Revision{}
+	for _, r := range final {
+		bySpan[r.Span] = r
+	}
+	for _, w := range busy {
+		switch last := bySpan[w.Span]; {
+		case last == nil:
+			if current && !p.covered(d, w.Span, final) {
+				drafts = append(drafts, history.Draft{Span: w.Span, Credits: w.Credits, Announced: !imported(w.Latest)})
+			}
+		case last.Fingerprint() == fingerprint && !last.Positions.Reached(w.Latest):
+			announced := last.Announced || !onlyImportsAfter(last.Positions, w.Latest)
+			drafts = append(drafts, history.Draft{Span: w.Span, Number: last.Number + 1, Credits: last.Credits + w.Credits, Announced: announced})
+		}
+	}
+	return drafts
+}
+
+// covered reports whether a window's time has standings under an earlier calendar. One that outlasts those gets its own.
+func (p *pass) covered(d history.Definition, span calendar.Span, final []*history.Revision) bool {
+	outlasted := func(t history.Tenure) bool {
+		return t.Series() == d.Series() && t.End >= span.End
+	}
+	return slices.ContainsFunc(final, func(r *history.Revision) bool { return !r.Span.Within(span).Empty() }) && slices.ContainsFunc(p.tenures, outlasted)
+}
+
+// imported reports whether a window has imported events and none from a stream.
+func imported(counting event.Positions) bool {
+	for ledger := range counting {
+		if ledger != event.ImportLedger && ledger != event.CorrectionsLedger {
+			return false
+		}
+	}
+	return counting[event.ImportLedger].Seq > 0
+}
+
+func onlyImportsAfter(known, counting event.Positions) bool {
+	for ledger, p := range counting {
+		if ledger != event.ImportLedger && p.Seq > known[ledger].Seq {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,175 @@
+// Package finalize is the stage that gives final windows their standings, revises them, and announces each revision.
+//
+// It reads history as far as the corrector has come, so a window's first revision has every refund that came before
+// it, and a purge makes one revision however many entries it takes. History decides which offer of a revision stands,
+// and the stream is a copy of history's list. So any step can be repeated, and the stage's note only saves work.
+//
+// It asks ClickHouse nothing unless there are new events or corrections, or a window with some has become final.
+package finalize
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/pipeline"
+	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/sinks/closed"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+)
+
+// Name is the stage's name.
+const Name = "finalize"
+
+// Hurry has the stage look at all that is new, and report its progress.
+const Hurry crew.Topic = "standings"
+
+const (
+	pause = 500 * time.Millisecond
+	// New events count in no final window unless their producer backdated their entry ids, so they are looked at seldom.
+	lookEvery = 30 * time.Second
+	// An idle archiver commits its ticks this often by itself.
+	hurryFor = 5 * time.Second
+)
+
+// Options is what the stage needs.
+type Options struct {
+	Redis   *redisx.Client
+	History *history.Store
+	Boards  []*windows.Board
+	Streams []string
+	Bell    *crew.Bell
+	// Corrected returns positions at which the corrections ledger holds just what the others call for, or none yet.
+	Corrected func(context.Context) (event.Positions, error)
+}
+
+// Stage runs under one lease, for all boards.
+func Stage(o Options) pipeline.Stage {
+	return pipeline.Stage{Name: Name, Leases: []string{"all"}, Open: func(ctx context.Context, _ []string) (pipeline.Session, error) {
+		s, err := open(ctx, o)
+		if err != nil {
+			return nil, classify(err)
+		}
+		return pipeline.Periodic(pause, o.Bell.On(ctx, Hurry), func(ctx context.Context) error { return classify(s.work(ctx)) }), nil
+	}}
+}
+
+func classify(err error) error {
+	if ledger.OffChain(err) || errors.Is(err, redisx.ErrOvertaken) || errors.Is(err, history.ErrSuperseded) {
+		return pipeline.Mark(err, pipeline.ErrWaiting)
+	}
+	return err
+}
+
+// definitions lists the windows that become final, by fingerprint.
+func definitions(boards []*windows.Board) map[string]history.Definition {
+	all := map[string]history.Definition{}
+	for _, b := range boards {
+		for _, w := range b.Windows {
+			if d := (history.Definition{Board: b, Window: w}); d.Finalizes() {
+				all[d.Fingerprint()] = d
+			}
+		}
+	}
+	return all
+}
+
+// Digest is what the stage's progress says of the boards that it runs.
+func Digest(boards []*windows.Board) string {
+	var fingerprints []string
+	for fingerprint := range definitions(boards) {
+		fingerprints = append(fingerprints, fingerprint)
+	}
+	slices.Sort(fingerprints)
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(nil, fingerprints)))
+}
+
+type session struct {
+	Options
+	definitions map[string]history.Definition
+	digest      string
+	writer      *closed.Writer
+	hurry       <-chan struct{}
+
+	note    note
+	tenures []history.Tenure
+	looked  time.Time // when the last pass ended; zero before the first
+	noted   time.Time
+	waited  bool // someone waits for the progress
+}
+
+func open(ctx context.Context, o Options) (*session, error) {
+	s := &session{Options: o, definitions: definitions(o.Boards), digest: Digest(o.Boards), hurry: o.Bell.On(ctx, Hurry)}
+	// The corrector has progress only once history has its schema, and is the one that this Redis belongs to.
+	corrected, err := o.Corrected(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(corrected) == 0 {
+		return nil, fmt.Errorf("the corrector has not started: %w", pipeline.ErrWaiting)
+	}
+	if s.writer, err = closed.New(o.Redis).Open(ctx); err != nil {
+		return nil, err
+	}
+	if s.note, err = readNote(ctx, o.History); err != nil {
+		return nil, err
+	}
+	return s, s.publish(ctx)
+}
+
+func (s *session) work(ctx context.Context) error {
+	select {
+	case <-s.hurry:
+		s.waited = true
+	default:
+	}
+	if err := s.writer.Check(ctx); err != nil {
+		return err
+	}
+	corrected, err := s.Corrected(ctx)
+	if err != nil || !corrected.Reached(s.note.Seen) || corrected.AsOf(s.Streams) == 0 {
+		return err
+	}
+	if s.due(ctx, corrected) {
+		if done, err := s.pass(ctx, corrected); err != nil || !done {
+			return err
+		}
+	}
+	if !s.waited {
+		return nil
+	}
+	s.waited = false
+	return s.writer.Report(ctx, closed.Progress{Definitions: s.digest, Done: corrected})
+}
+
+// due reports whether history may have anything for the stage.
+func (s *session) due(ctx context.Context, corrected event.Positions) bool {
+	entries := false
+	for name, p := range corrected {
+		switch seen := s.note.Seen[name]; {
+		case !slices.Contains(s.Streams, name):
+			if p.Seq != seen.Seq {
+				return true
+			}
+		case p.Entry != seen.Entry:
+			if entries = true; p.Entry.Arrival() < s.note.Frontier {
+				return true
+			}
+		}
+	}
+	next := s.note.nextFinal(s.definitions, entries)
+	if s.looked.IsZero() || next <= corrected.AsOf(s.Streams) || entries && (s.waited || time.Since(s.looked) > lookEvery) {
+		return true
+	}
+	if late := time.Now().UnixMilli() - next; 0 < late && late < hurryFor.Milliseconds() {
+		s.Bell.Ring(ctx, crew.HurryHistory)
+	}
+	return false
+}

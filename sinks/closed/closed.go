@@ -1,0 +1,86 @@
+// Package closed owns what Redis says of final windows: the stream that announces them, and an index for readers.
+//
+// An announcement and the cursor that covers it are one guarded write, so none is repeated or skipped.
+// History can give all the rest again.
+package closed
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// Stream is where final windows and their revisions are announced.
+const Stream = "liverank:closed"
+
+// Stale is how long a reader may go on using what it read of the index.
+const Stale = 50 * time.Millisecond
+
+const (
+	stateKey = "{" + Stream + "}:state"
+
+	announcedField = "announced"
+	indexedField   = "indexed" // set once every series has its field
+	progressField  = "progress"
+	seriesField    = "series:"
+)
+
+// Series sums up the final windows of one window of a board. The zero value has none.
+type Series struct {
+	Commit  uint64   `json:"commit"` // grows with every revision
+	Tenures []Tenure `json:"tenures"`
+}
+
+// Tenure spans the final windows that one definition has in a series.
+type Tenure struct {
+	Fingerprint string `json:"fingerprint"`
+	calendar.Span
+}
+
+// Foreign reports whether a final window that overlaps span may be of another definition than the given one.
+func (s Series) Foreign(fingerprint string, span calendar.Span) bool {
+	return slices.ContainsFunc(s.Tenures, func(t Tenure) bool { return t.Fingerprint != fingerprint && !t.Within(span).Empty() })
+}
+
+// Progress is how far the finalizer has come.
+type Progress struct {
+	Definitions string          `json:"definitions"` // a digest of those that it runs
+	Done        event.Positions `json:"done"`        // all that follows from these is in standings, and announced
+}
+
+// Store reads the index and opens writers.
+type Store struct{ client *redisx.Client }
+
+// New makes a Store.
+func New(client *redisx.Client) *Store { return &Store{client} }
+
+// Series reads the index. It reports false while Redis has none.
+func (s *Store) Series(ctx context.Context, name string) (series Series, indexed bool, err error) {
+	indexed, err = s.read(ctx, seriesField+name, &series)
+	return series, indexed, err
+}
+
+// Progress returns the zero value until the finalizer has first caught up.
+func (s *Store) Progress(ctx context.Context) (p Progress, err error) {
+	_, err = s.read(ctx, progressField, &p)
+	return p, err
+}
+
+func (s *Store) read(ctx context.Context, field string, into any) (indexed bool, err error) {
+	values, err := s.client.HMGet(ctx, stateKey, indexedField, field).Result()
+	if err != nil {
+		return false, fmt.Errorf("reading %s: %w", stateKey, err)
+	}
+	if text, found := values[1].(string); found {
+		if err := json.Unmarshal([]byte(text), into); err != nil {
+			return false, fmt.Errorf("%s has a damaged field %s: %w", stateKey, field, err)
+		}
+	}
+	return values[0] != nil, nil
+}

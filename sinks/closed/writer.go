@@ -1,0 +1,99 @@
+package closed
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/liverank/liverank/internal/redisx"
+)
+
+// retention is how long an announcement stays on the stream.
+const retention = 30 * 24 * time.Hour
+
+// Announcement tells of one revision of a final window. Its times are as a page shows them.
+type Announcement struct {
+	Board, Window, Start, End string
+	Version, Revision         int64
+}
+
+// Writer is the one writer of the stream and the index. Once another has written, or Redis has lost
+// a write, every method returns redisx.ErrOvertaken.
+type Writer struct {
+	client *redisx.Client
+	guard  *redisx.Guard
+	fields map[string]string // as Redis holds them
+}
+
+// Open makes a Writer.
+func (s *Store) Open(ctx context.Context) (*Writer, error) {
+	fields, err := s.client.HGetAll(ctx, stateKey).Result()
+	if err != nil {
+		return nil, fmt.Errorf("reading %s: %w", stateKey, err)
+	}
+	return &Writer{client: s.client, guard: redisx.GuardOf(stateKey, fields), fields: fields}, nil
+}
+
+// Check finds out without writing whether the writer has been overtaken.
+func (w *Writer) Check(ctx context.Context) error { return w.client.Check(ctx, w.guard) }
+
+// Announced is the last commit of history that the stream has told of. It reports false if Redis does not know.
+func (w *Writer) Announced() (commit uint64, known bool) {
+	commit, err := strconv.ParseUint(w.fields[announcedField], 10, 64)
+	return commit, err == nil
+}
+
+// Announce appends a commit's announcements, and moves the cursor to it.
+func (w *Writer) Announce(ctx context.Context, commit uint64, list []Announcement) error {
+	p, oldest := new(redisx.Program), time.Now().Add(-retention).UnixMilli()
+	for _, a := range list {
+		p.Command("XADD", Stream).Arg("MINID").Arg("~").Int(oldest).Arg("*").
+			Arg("board").Arg(a.Board).Arg("window").Arg(a.Window).Arg("start").Arg(a.Start).Arg("end").Arg(a.End).Arg("revision").Int(a.Revision)
+		if a.Version != 0 {
+			p.Arg("version").Int(a.Version)
+		}
+	}
+	w.set(p, announcedField, commit)
+	return w.send(ctx, p)
+}
+
+// Index replaces the index, and reports whether any series changed.
+func (w *Writer) Index(ctx context.Context, all map[string]Series) (changed bool, err error) {
+	p := new(redisx.Program)
+	for field := range w.fields {
+		if name, isSeries := strings.CutPrefix(field, seriesField); isSeries && all[name].Commit == 0 {
+			p.Command("HDEL", stateKey).Arg(field)
+			delete(w.fields, field)
+		}
+	}
+	for name, series := range all {
+		w.set(p, seriesField+name, series)
+	}
+	changed = p.Size() > 0
+	w.set(p, indexedField, true)
+	return changed, w.send(ctx, p)
+}
+
+// Report saves the finalizer's progress.
+func (w *Writer) Report(ctx context.Context, progress Progress) error {
+	p := new(redisx.Program)
+	w.set(p, progressField, progress)
+	return w.send(ctx, p)
+}
+
+func (w *Writer) set(p *redisx.Program, field string, value any) {
+	if text, _ := json.Marshal(value); string(text) != w.fields[field] { //nolint:errchkjson // numbers and strings only
+		p.Command("HSET", stateKey).Arg(field).Bytes(text)
+		w.fields[field] = string(text)
+	}
+}
+
+func (w *Writer) send(ctx context.Context, p *redisx.Program) error {
+	if p.Size() == 0 {
+		return nil
+	}
+	return w.client.Run(ctx, w.guard, p)
+}
