@@ -24,6 +24,7 @@ type commands struct {
 	Dev     devCommand     `cmd:"" group:"Serve" help:"Run the service on local stores."`
 	Demo    demoCommand    `cmd:"" group:"Serve" help:"Run the service on local stores, with a simulated audience."`
 	Init    initCommand    `cmd:"" group:"Configure" help:"Write the built-in configuration to a file."`
+	Check   checkCommand   `cmd:"" group:"Configure" help:"Validate a configuration, and say what it would recompute."`
 	Top     topCommand     `cmd:"" group:"Read" help:"Print a board."`
 	Status  statusCommand  `cmd:"" group:"Operate" help:"Show every stage's lag, or wait until there is none."`
 	Rebuild rebuildCommand `cmd:"" group:"Operate" help:"Restore the boards in Redis from history."`

@@ -29,13 +29,19 @@ type storeFlags struct {
 	urlFlags
 }
 
-// open connects to the stores that were named, else to those of a running dev or demo, else to the default ones.
-func (f storeFlags) open(ctx context.Context) (*app.Stores, error) {
+// located names the stores of a running dev or demo, if no store was named.
+func (f storeFlags) located() storeFlags {
 	if f.urlFlags == (urlFlags{}) {
 		if local, running := devstack.Running(); running {
 			f.urlFlags, f.Config = urlFlags{local.RedisURL, local.ClickHouseURL}, cmp.Or(f.Config, local.Config)
 		}
 	}
+	return f
+}
+
+// open connects to the stores that were named, else to those of a running dev or demo, else to the default ones.
+func (f storeFlags) open(ctx context.Context) (*app.Stores, error) {
+	f = f.located()
 	redisURL, clickhouseURL := f.urls()
 	return app.Open(ctx, redisURL, clickhouseURL, f.Config)
 }

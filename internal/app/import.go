@@ -22,6 +22,11 @@ func (s *Stores) Import(ctx context.Context, file io.Reader, o importer.Options)
 		return nil, err
 	}
 	o.Zone = cmp.Or(o.Zone, s.Config.Zone)
+	for _, board := range s.Config.Boards {
+		if board.Since != nil {
+			o.TimeFields = append(o.TimeFields, board.Since.Field)
+		}
+	}
 	summary, err := importer.Load(ctx, s.History, file, o, s.Watcher.Archived)
 	if err != nil || o.DryRun {
 		return summary, err

@@ -36,11 +36,7 @@ func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool
 	if err := progress.Until(ctx, func() (bool, error) { return s.mendLedgers(ctx, ledgers) }); err != nil {
 		return withAdvice(err)
 	}
-	err := s.Auditor.Rebuild(ctx, some, filled)
-	if errors.Is(err, audit.ErrDisplaced) { // a worker had found the same damage, and was about to begin
-		err = s.Auditor.Rebuild(ctx, some, filled)
-	}
-	return err
+	return s.Auditor.Rebuild(ctx, some, filled)
 }
 
 // mendLedgers reports whether all the ledgers are sound. It leaves mending them to the workers, if there are any.

@@ -74,7 +74,7 @@ func (a *Auditor) Stage(log *slog.Logger) pipeline.Stage {
 		m := &mender{Auditor: a, log: log, hurry: a.Bell.On(ctx, crew.HurryRebuild)}
 		return pipeline.Periodic(mendEvery, a.Bell.On(ctx, crew.HurryRebuild), func(ctx context.Context) error {
 			err := m.mend(ctx)
-			if ledger.OffChain(err) || errors.Is(err, ErrDisplaced) {
+			if ledger.OffChain(err) || errors.Is(err, errDisplaced) {
 				return pipeline.Mark(err, pipeline.ErrWaiting)
 			}
 			return err
@@ -116,7 +116,7 @@ func (m *mender) mend(ctx context.Context) error {
 	for i, d := range due {
 		some[i] = d.Board
 	}
-	if err := m.Rebuild(ctx, some, nil); err != nil {
+	if err := (&build{Auditor: m.Auditor, boards: some}).run(ctx); err != nil {
 		return err
 	}
 	for _, d := range due {

@@ -8,15 +8,14 @@ package audit
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/ledger"
-	"github.com/liverank/liverank/pipeline/score"
 	"github.com/liverank/liverank/sinks/boards"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
@@ -25,8 +24,7 @@ import (
 // A builder renews its entry in the catalog, and counts as dead once it has not for this long.
 const buildLifetime = 6 * time.Second
 
-// ErrDisplaced says that a later rebuild of the same board took this one's place.
-var ErrDisplaced = errors.New("another rebuild of the same board has started")
+var errDisplaced = errors.New("another rebuild of the same board has started")
 
 // Auditor works on the boards of one configuration.
 type Auditor struct {
@@ -34,7 +32,7 @@ type Auditor struct {
 	History *history.Store
 	Boards  []*windows.Board
 	Streams []string
-	Ledgers ledger.Set // those that boards follow
+	Ledgers ledger.Set // those that boards follow, the streams' first
 	Bell    *crew.Bell
 	// Prepare makes sure that history has its schema, and is the one that this Redis belongs to.
 	Prepare func(context.Context) error
@@ -45,19 +43,49 @@ type build struct {
 	*Auditor
 	boards      []*windows.Board
 	generations []boards.Generation
-	replaces    bool // some board is being read from Redis meanwhile
+	replaces    bool                         // some board is being read from Redis meanwhile
+	before      map[string]boards.Generation // what was live when it began
 	settled     uint64
 	filled      func(*windows.Board, *windows.Window)
 }
 
 // Rebuild builds boards again from history, and calls filled, if it is not nil, after each of their windows.
+// A rebuild that starts later takes this one's place. Rebuild waits for it, and builds only what it did not.
 func (a *Auditor) Rebuild(ctx context.Context, some []*windows.Board, filled func(*windows.Board, *windows.Window)) error {
-	if err := a.Prepare(ctx); err != nil {
+	for len(some) > 0 {
+		b := &build{Auditor: a, boards: some, filled: filled}
+		err := b.run(ctx)
+		if !errors.Is(err, errDisplaced) {
+			return err
+		}
+		if some, err = b.leftByRival(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *build) leftByRival(ctx context.Context) ([]*windows.Board, error) {
+	for ; ; time.Sleep(duePoll) {
+		c, err := b.Store.Catalog(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(b.boards, func(board *windows.Board) bool { return c.Building[board.Name].Until > time.Now().UnixMilli() }) {
+			return slices.DeleteFunc(slices.Clone(b.boards), func(board *windows.Board) bool {
+				g, live := c.Live[board.Name]
+				return live && g.ID != b.before[board.Name].ID
+			}), nil
+		}
+	}
+}
+
+func (b *build) run(ctx context.Context) error {
+	if err := b.Prepare(ctx); err != nil {
 		return err
 	}
-	b := &build{Auditor: a, boards: some, filled: filled}
-	for _, board := range some {
-		b.generations = append(b.generations, a.Store.NewGeneration(board))
+	for _, board := range b.boards {
+		b.generations = append(b.generations, b.Store.NewGeneration(board))
 	}
 	if err := b.enter(ctx); err != nil {
 		return err
@@ -76,11 +104,15 @@ func (a *Auditor) Rebuild(ctx context.Context, some []*windows.Board, filled fun
 	if err != nil {
 		b.abandon(ctx)
 	}
+	if errors.Is(err, redisx.ErrOvertaken) { // its keys were swept from under it
+		return errDisplaced
+	}
 	return err
 }
 
 func (b *build) enter(ctx context.Context) error {
 	return b.Store.EditCatalog(ctx, func(c *boards.Catalog) error {
+		b.before = c.Live
 		for i, g := range b.generations {
 			if c.Building[g.Board].ID != g.ID {
 				c.Retire(c.Building, g.Board)
@@ -119,94 +151,11 @@ func (b *build) editOwn(ctx context.Context, edit func(*boards.Catalog, boards.G
 			case c.Building[g.Board].ID:
 				edit(c, g)
 			default:
-				return fmt.Errorf("%s: %w", g.Board, ErrDisplaced)
+				return errDisplaced
 			}
 		}
 		return nil
 	})
-}
-
-func (b *build) fill(ctx context.Context) error {
-	snapshot, err := b.History.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	if err := b.Ledgers.Check(ctx, snapshot.Positions); err != nil {
-		return err
-	}
-	var shards []*boards.Shard
-	for i, board := range b.boards {
-		shards = append(shards, boards.Shards(board, b.generations[i])...)
-	}
-	for _, shard := range shards {
-		shard.Positions = snapshot.Positions
-	}
-	scorer := score.NewScorer(b.Store, shards)
-	if err := scorer.Flush(ctx); err != nil {
-		return err
-	}
-	if err := b.sumHistory(ctx, snapshot, scorer); err != nil {
-		return err
-	}
-	// Readers of the old keys must not see the board go back in time.
-	if b.replaces {
-		if err := b.replay(ctx, scorer); err != nil {
-			return err
-		}
-	}
-	b.settled = b.Store.Settled(snapshot.Positions)
-	return scorer.Flush(ctx)
-}
-
-func (b *build) sumHistory(ctx context.Context, snapshot history.Snapshot, scorer *score.Scorer) error {
-	hasEvents, err := b.History.HasEvents(ctx, snapshot)
-	if err != nil || !hasEvents {
-		return err
-	}
-	head, err := b.Ledgers[0].Head(ctx)
-	if err != nil {
-		return err
-	}
-	asOf := snapshot.Positions.AsOf(b.Streams)
-	now := max(head.At, asOf)
-	for _, board := range b.boards {
-		for _, w := range board.Windows {
-			add := scorer.Filler(board, w, now)
-			err := b.History.Credits(ctx, snapshot, board, w, w.OldestKept(now, asOf), func(c *windows.Credit) error {
-				add(c)
-				return flushIfFull(ctx, scorer)
-			})
-			if err != nil {
-				return fmt.Errorf("board %s, window %s: %w", board.Name, w.Name, err)
-			}
-			if b.filled != nil {
-				b.filled(board, w)
-			}
-		}
-	}
-	return scorer.Flush(ctx)
-}
-
-func (b *build) replay(ctx context.Context, scorer *score.Scorer) error {
-	for _, l := range b.Ledgers {
-		_, err := l.Scan(ctx, scorer.Read()[l.Name], func(entry *ledger.Entry) error {
-			if err := scorer.Add(entry); err != nil {
-				return err
-			}
-			return flushIfFull(ctx, scorer)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func flushIfFull(ctx context.Context, scorer *score.Scorer) error {
-	if !scorer.Full() {
-		return nil
-	}
-	return scorer.Flush(ctx)
 }
 
 func (b *build) switchOver(ctx context.Context) error {

@@ -19,6 +19,15 @@ type jsonLines struct {
 	line    int
 }
 
+// isJSONLines judges by a file's beginning. Text above the first object is left to be reported as bad rows.
+func isJSONLines(head []byte, hasHeader bool) bool {
+	head = bytes.TrimSpace(head)
+	if bytes.HasPrefix(head, []byte("{")) {
+		return !bytes.HasPrefix(head, []byte("{\x00"))
+	}
+	return !hasHeader && !bytes.HasPrefix(head, []byte("[")) && bytes.Contains(head, []byte("\n{\""))
+}
+
 func (j *jsonLines) next(fields []event.Field) ([]event.Field, int, error) {
 	text, err := j.nextLine()
 	if err != nil {

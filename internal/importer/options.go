@@ -30,6 +30,8 @@ type Options struct {
 	Scale          int64          // a power of ten that values are multiplied by
 	KeepScientific bool           // take 7.3E+18 as it stands
 
+	TimeFields []string // attributes that boards read as times, and that may be spelled as ts may
+
 	DryRun  bool
 	SkipBad bool
 

@@ -1,7 +1,6 @@
 package importer
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -51,11 +50,11 @@ func openReader(file io.Reader, o Options) (*reader, error) {
 		return nil, err
 	}
 	r := &reader{Options: o, columns: columns, decoder: event.NewDecoder(o.Zone)}
-	if bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) && bytes.IndexByte(head[:min(len(head), 2)], 0) < 0 {
+	h, err := findHeader(head, columns)
+	if isJSONLines(head, err == nil) {
 		r.rows, r.inJSON, r.layout.Format = &jsonLines{text: text, columns: columns}, true, "JSON Lines"
 		return r, nil
 	}
-	h, err := findHeader(head, columns)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +120,9 @@ func (r *reader) clean(field event.Field) (string, error) {
 	}
 	if exponent, _ := exponentOf(text); exponent >= longNumber && field.Name != "ts" && !r.KeepScientific {
 		return "", rounded(field.Name, text)
+	}
+	if slices.Contains(r.TimeFields, field.Name) {
+		return r.plainTime(field.Name, text)
 	}
 	return text, nil
 }

@@ -37,7 +37,7 @@ func (o *Options) readTime(text string) (int64, error) {
 	} else if t, notISO := event.ParseTime(text, o.Zone); notISO == nil {
 		return t, nil
 	} else {
-		text, err = o.isoTime(text)
+		text, err = o.isoTime("ts", text)
 	}
 	if err != nil {
 		return 0, err
@@ -68,7 +68,7 @@ func (o *Options) numericTime(text, whole string) (string, error) {
 		}
 		return wall.Format(time.DateTime), nil
 	case o.NumericTimes == "digits" && spelled && len(text) == len("20060102"):
-		return o.isoTime(text[:4] + "-" + text[4:6] + "-" + text[6:])
+		return o.isoTime("ts", text[:4] + "-" + text[4:6] + "-" + text[6:])
 	case o.NumericTimes == "digits" && spelled:
 		return text[:8] + "T" + text[8:], nil
 	case o.NumericTimes != "":
@@ -90,8 +90,16 @@ func spelledInDigits(text string) bool {
 	return err == nil && 1990 <= t.Year() && t.Year() < 2100
 }
 
+// plainTime writes a time in an attribute as a producer would send it. A date alone stands for its beginning.
+func (o *Options) plainTime(field, text string) (string, error) {
+	if _, err := event.ParseTime(text, o.Zone); err == nil {
+		return text, nil
+	}
+	return (&Options{DateOrder: o.DateOrder, TimeOfDay: "00:00"}).isoTime(field, text)
+}
+
 // isoTime rewrites a typed date and time in ISO 8601. It returns any other text as it is.
-func (o *Options) isoTime(text string) (string, error) {
+func (o *Options) isoTime(field, text string) (string, error) {
 	parts := typedTime.FindStringSubmatch(strings.Join(strings.Fields(strings.ToLower(text)), " "))
 	if parts == nil {
 		return text, nil
@@ -99,14 +107,14 @@ func (o *Options) isoTime(text string) (string, error) {
 	dates, orders := readDates(parts[1], parts[2], parts[3], o.DateOrder)
 	switch {
 	case len(dates) == 0 && o.DateOrder != "":
-		return "", fmt.Errorf("ts %s is not a date in the order %s: check --date-order", event.Excerpt(text), o.DateOrder)
+		return "", fmt.Errorf("%s %s is not a date in the order %s: check --date-order", field, event.Excerpt(text), o.DateOrder)
 	case len(dates) == 0:
-		return "", fmt.Errorf("ts %s is not a date of the calendar", event.Excerpt(text))
+		return "", fmt.Errorf("%s %s is not a date of the calendar", field, event.Excerpt(text))
 	case len(dates) > 1:
-		return "", fmt.Errorf("ts %s is ambiguous: add --date-order %s to read it as %s, or --date-order %s for %s",
-			event.Excerpt(text), orders[0], dates[0], orders[1], dates[1])
+		return "", fmt.Errorf("%s %s is ambiguous: add --date-order %s to read it as %s, or --date-order %s for %s",
+			field, event.Excerpt(text), orders[0], dates[0], orders[1], dates[1])
 	case parts[4] == "" && o.TimeOfDay == "":
-		return "", fmt.Errorf("ts %s has no time of day: give every such row one, as in --time-of-day 12:00", event.Excerpt(text))
+		return "", fmt.Errorf("%s %s has no time of day: give every such row one, as in --time-of-day 12:00", field, event.Excerpt(text))
 	case parts[4] == "":
 		return dates[0] + "T" + o.TimeOfDay, nil
 	}

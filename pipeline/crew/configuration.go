@@ -53,6 +53,19 @@ func InForce(ctx context.Context, client *redisx.Client) (Configuration, error) 
 	return Configuration{}, fmt.Errorf("reading the configuration in force: %w", err)
 }
 
+// Precedes reports whether workers were first started with c before they were with another configuration.
+func (c Configuration) Precedes(ctx context.Context, client *redisx.Client, other Configuration) (bool, error) {
+	own, err := client.HGet(ctx, forceKey, "seen:"+c.ID).Int64()
+	if errors.Is(err, redis.Nil) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	theirs, err := client.HGet(ctx, forceKey, "seen:"+other.ID).Int64()
+	return own < theirs, err
+}
+
 func (c Configuration) publish(ctx context.Context, client *redisx.Client) error {
 	const script = "#!lua flags=allow-oom\nreturn redis.call('HSET', KEYS[1], ARGV[1], ARGV[2])"
 	return client.Eval(ctx, script, []string{forceKey}, "text:"+c.ID, c.Text).Err()

@@ -120,7 +120,7 @@ func (w *Writer) restart(ctx context.Context, history History, restore Restore) 
 	if err := w.Remember(ctx, empty); err != nil {
 		return err
 	}
-	if restore != nil && from.Seq > 0 {
+	if restore != nil {
 		if err := restore(ctx, w); err != nil {
 			return err
 		}

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/liverank/liverank/internal/testapp"
+)
+
+func TestCheckComparesAFileWithTheConfigurationInForce(t *testing.T) {
+	const first = "boards: {income: {rank: room, points: {gift: 1}, windows: [day]}}"
+	second := strings.Replace(first, "gift: 1", "gift: 2", 1)
+	service := testapp.New(t, first)
+	expect := func(text, want string) {
+		t.Helper()
+		command := checkCommand{File: filepath.Join(t.TempDir(), "next.yaml"), urlFlags: urlFlags{service.RedisURL, service.ClickHouseURL}}
+		service.Must(os.WriteFile(command.File, []byte(text), 0o600))
+		var said strings.Builder
+		if err := command.run(t.Context(), &said); err != nil {
+			said.WriteString("failed: " + err.Error())
+		}
+		if !strings.Contains(said.String(), want) || strings.Contains(said.String(), "failed: ") != strings.Contains(want, "next.yaml:") {
+			t.Errorf("got %s\nwant %q", &said, want)
+		}
+	}
+	expect(strings.Replace(first, "windows", "windoes", 1), `next.yaml:1: boards.income: unknown key "windoes"`)
+	expect(first, "not compared with a running service (no configuration is in force)")
+	service.Start()
+	expect(first, "kept as it is")
+	expect(second, "recomputed from history │ points")
+	service.Config = second
+	service.Start()
+	expect(first, "A newer file has replaced this one")
+}

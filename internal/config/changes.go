@@ -1,0 +1,108 @@
+package config
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/liverank/liverank/antispam"
+	"github.com/liverank/liverank/windows"
+)
+
+// Changes is what follows when one configuration takes the place of another.
+type Changes struct {
+	Boards []BoardChange `json:"boards"`
+	// Rules names the limits and dedup periods that were added, changed or removed. No past verdict changes with them.
+	Rules          []string `json:"rules"`
+	AddedStreams   []string `json:"added_streams"`
+	RemovedStreams []string `json:"removed_streams"`
+}
+
+// Fate is what becomes of a board's scores.
+type Fate string
+
+// The fates of a board.
+const (
+	Kept       Fate = "kept"
+	Added      Fate = "added"
+	Recomputed Fate = "recomputed"
+	Removed    Fate = "removed"
+)
+
+// BoardChange is one board's fate. Because names the keys for which it is recomputed.
+type BoardChange struct {
+	Board   string   `json:"board"`
+	Fate    Fate     `json:"fate"`
+	Because []string `json:"because,omitempty"`
+}
+
+// ChangesFrom compares c with the configuration that it would replace.
+func (c *Config) ChangesFrom(old *Config) Changes {
+	changes := Changes{
+		Rules:        changedRules(old.Rules, c.Rules),
+		AddedStreams: without(c.Streams, old.Streams), RemovedStreams: without(old.Streams, c.Streams),
+	}
+	for _, board := range c.Boards {
+		change := BoardChange{Board: board.Name, Fate: Added}
+		if was := old.Board(board.Name); was != nil {
+			change.Fate, change.Because = Kept, changedKeys(was, board)
+			if len(changes.AddedStreams)+len(changes.RemovedStreams) > 0 {
+				change.Because = append(change.Because, "streams")
+			}
+			if change.Because != nil {
+				change.Fate = Recomputed
+			}
+		}
+		changes.Boards = append(changes.Boards, change)
+	}
+	for _, board := range old.Boards {
+		if c.Board(board.Name) == nil {
+			changes.Boards = append(changes.Boards, BoardChange{Board: board.Name, Fate: Removed})
+		}
+	}
+	return changes
+}
+
+// changedKeys undoes the change one key at a time and asks the fingerprint, which is what workers go by.
+func changedKeys(old, board *windows.Board) (keys []string) {
+	b := *board
+	for _, step := range []struct {
+		key  string
+		undo func()
+	}{
+		{"rank", func() { b.Rank = old.Rank }},
+		{"per", func() { b.Per = old.Per }},
+		{"where", func() { b.Where = old.Where }},
+		{"points", func() { b.Points = old.Points }},
+		{"since", func() { b.Since = old.Since }},
+		{"campaign", func() { b.Campaign = old.Campaign }},
+		{"windows or their time rules", func() { b = *old }},
+	} {
+		before := b.Fingerprint()
+		if step.undo(); b.Fingerprint() != before {
+			keys = append(keys, step.key)
+		}
+	}
+	return keys
+}
+
+func changedRules(old, rules antispam.Rules) []string {
+	byName := func(r antispam.Rules) map[string]any {
+		named := map[string]any{}
+		for _, limit := range r.Limits {
+			named["limits."+limit.Name] = limit
+		}
+		for kind, period := range r.Dedup {
+			named["types."+kind+".dedup"] = period
+		}
+		return named
+	}
+	was, is := byName(old), byName(rules)
+	names := slices.AppendSeq(slices.AppendSeq([]string{}, maps.Keys(was)), maps.Keys(is))
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return reflect.DeepEqual(was[name], is[name]) })
+}
+
+func without(names, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+}
