@@ -23,7 +23,7 @@ type LiveOptions struct{ Hub *live.Hub }
 
 var liveParameters = parameters{"room": false, "board": true, "window": true, "scope": true, "limit": true}
 
-// liveRoutes goes around huma, which keeps neither the order of parameters nor its hands off the connection.
+// liveRoutes goes around huma, which loses the order of parameters and encodes a frame for each viewer.
 func (s *server) liveRoutes() {
 	op := liveOperation()
 	s.api.OpenAPI().AddOperation(op)

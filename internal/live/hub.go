@@ -144,7 +144,7 @@ func (h *Hub) hasRoomFor(subjects []subject) bool {
 }
 
 func (h *Hub) open(s subject) *topic {
-	t := &topic{subject: s, viewers: map[*Viewer]struct{}{}}
+	t := &topic{subject: s, places: map[*Viewer]int{}}
 	h.topics[s] = t
 	if s.room != "" {
 		t.settled, t.stop = h.rooms.Follow(s.room, func(m *channels.Message) { t.publish(encode(m.Kind, m.Lines)) })

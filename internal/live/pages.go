@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -131,7 +130,7 @@ func (t *topic) fail(err error) {
 	t.mu.Lock()
 	var viewers []*Viewer
 	if refused && t.greeting.count > 0 {
-		t.greeting, viewers = frames{}, slices.Collect(maps.Keys(t.viewers))
+		t.greeting, viewers = frames{}, slices.Clone(t.viewers)
 	}
 	if t.greeting.count == 0 {
 		t.failure = err

@@ -10,8 +10,8 @@ import (
 
 // The limits that a zero stands for.
 const (
-	UsualViewers    = 100_000
-	UsualPerAddress = 200
+	usualViewers    = 100_000
+	usualPerAddress = 200
 )
 
 // spareFiles is kept for the stores and the rest of the API.
@@ -37,7 +37,7 @@ type seats struct {
 }
 
 func newSeats(limits Limits) seats {
-	limits.Viewers, limits.PerAddress = cmp.Or(limits.Viewers, UsualViewers), cmp.Or(limits.PerAddress, UsualPerAddress)
+	limits.Viewers, limits.PerAddress = cmp.Or(limits.Viewers, usualViewers), cmp.Or(limits.PerAddress, usualPerAddress)
 	var files syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files) == nil {
 		limits.Viewers = int(min(uint64(limits.Viewers), files.Cur-min(spareFiles, files.Cur/2)))

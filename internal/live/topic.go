@@ -2,7 +2,6 @@ package live
 
 import (
 	"context"
-	"maps"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,7 +42,8 @@ type topic struct {
 	stop    func()
 
 	mu         sync.Mutex
-	viewers    map[*Viewer]struct{}
+	viewers    []*Viewer
+	places     map[*Viewer]int // in viewers
 	waiting    frames
 	delivering bool
 	greeting   frames // a page as last read
@@ -57,14 +57,17 @@ func (t *topic) join(v *Viewer) {
 		v.send(t.greeting.bytes, time.Now())
 		telemetry.FramesSent.Inc()
 	}
-	t.viewers[v] = struct{}{}
+	t.places[v], t.viewers = len(t.viewers), append(t.viewers, v)
 }
 
 func (t *topic) leave(v *Viewer) (left int) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	delete(t.viewers, v)
-	return len(t.viewers)
+	place, last := t.places[v], len(t.viewers)-1
+	t.viewers[place], t.places[t.viewers[last]] = t.viewers[last], place
+	t.viewers = slices.Delete(t.viewers, last, last+1)
+	delete(t.places, v)
+	return last
 }
 
 // await returns once a viewer who has joined can be told that it is connected.
@@ -112,7 +115,7 @@ func (t *topic) deliver() {
 			t.mu.Unlock()
 			return
 		}
-		viewers = slices.AppendSeq(slices.Grow(viewers[:0], len(t.viewers)), maps.Keys(t.viewers))
+		viewers = append(viewers[:0], t.viewers...)
 		t.mu.Unlock()
 
 		now := time.Now()
