@@ -1,3 +1,104 @@
 package main
 
-type moderationCommands struct{}
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/jedib0t/go-pretty/v6/table"
+
+	"github.com/liverank/liverank/internal/moderation"
+	"github.com/liverank/liverank/internal/sheet"
+)
+
+type moderationCommands struct {
+	Review   reviewCommand   `cmd:"" group:"Moderate" help:"List held events, or approve or reject one."`
+	Ban      banCommand      `cmd:"" group:"Moderate" help:"Ban a user, a room or any other value, or list the bans."`
+	Unban    unbanCommand    `cmd:"" group:"Moderate" help:"Lift a ban, and restore what it took."`
+	Explain  explainCommand  `cmd:"" group:"Moderate" help:"Explain an event's verdict, or a member's score."`
+	Suspects suspectsCommand `cmd:"" group:"Moderate" help:"List the senders and rooms that stand out."`
+}
+
+type deskFlags struct {
+	JSON bool `name:"json" help:"Print JSON, as the API does."`
+
+	storeFlags
+}
+
+type pagingFlags struct {
+	Limit  int    `placeholder:"N" help:"How many to list, up to 1000. Default: 100."`
+	Cursor string `help:"Go on after an earlier page."`
+}
+
+type signatureFlags struct {
+	By     string `placeholder:"NAME" help:"Who decides, for the record."`
+	Reason string `placeholder:"TEXT" help:"Why, for the record."`
+}
+
+func (f signatureFlags) signature() moderation.Signature {
+	return moderation.Signature{By: f.By, Reason: f.Reason, TraceID: rand.Text()}
+}
+
+// atDesk asks one thing of the stores, and prints the answer as JSON or for people.
+func atDesk[T any](ctx context.Context, f deskFlags, show func(io.Writer, *T), ask func(*moderation.Desk) (*T, error)) error {
+	stores, err := f.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer stores.Close()
+	answer, err := ask(stores.Desk())
+	if several, ok := errors.AsType[*moderation.Ambiguity](err); ok {
+		printEvents(os.Stderr, several.Candidates)
+	}
+	switch {
+	case err != nil:
+		return err
+	case f.JSON:
+		return json.NewEncoder(os.Stdout).Encode(answer)
+	}
+	show(os.Stdout, answer)
+	return nil
+}
+
+// printable keeps users' text from steering the terminal.
+func printable(values ...any) table.Row {
+	for i, value := range values {
+		if text, ok := value.(string); ok {
+			values[i] = sheet.Printable(text)
+		}
+	}
+	return values
+}
+
+// say prints one line that may hold users' text.
+func say(w io.Writer, format string, values ...any) {
+	fmt.Fprintln(w, sheet.Printable(fmt.Sprintf(format, values...)))
+}
+
+// printTable prints nothing if there are no items.
+func printTable[T any](w io.Writer, header table.Row, items []T, row func(T) []any) {
+	if len(items) == 0 {
+		return
+	}
+	t := newTable(header...)
+	for _, item := range items {
+		t.AppendRow(printable(row(item)...))
+	}
+	fmt.Fprintln(w, t.Render())
+}
+
+func printEvents(w io.Writer, events []moderation.Event) {
+	printTable(w, table.Row{"Key", "Id", "Type", "User", "Room", "Value", "Arrived", "Verdict", "Limit"}, events, func(e moderation.Event) []any {
+		return []any{e.Key, e.ID, e.Type, e.User, e.Room, e.Value, e.Arrived, e.Verdict, e.Limit}
+	})
+}
+
+func printNext(w io.Writer, next *string) {
+	if next != nil {
+		say(w, "There are more: add --cursor %s", *next)
+	}
+}

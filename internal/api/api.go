@@ -20,7 +20,7 @@ import (
 type Options struct {
 	Boards  Boards
 	Intake  Intake
-	Admin   AdminOptions
+	Desk    Desk
 	Rewards RewardOptions
 	Live    LiveOptions
 	// Ready returns nil if reads can be answered.

@@ -9,15 +9,18 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/liverank/liverank/internal/moderation"
 	"github.com/liverank/liverank/internal/ranking"
 )
 
 var refusalStatus = map[error]int{
-	ranking.ErrBadRequest: http.StatusUnprocessableEntity,
-	ranking.ErrNotPublic:  http.StatusUnauthorized,
-	ranking.ErrNoBoard:    http.StatusNotFound,
-	ranking.ErrNotListed:  http.StatusNotFound,
-	ranking.ErrBusy:       http.StatusServiceUnavailable,
+	ranking.ErrBadRequest:  http.StatusUnprocessableEntity,
+	ranking.ErrNotPublic:   http.StatusUnauthorized,
+	ranking.ErrNoBoard:     http.StatusNotFound,
+	ranking.ErrNotListed:   http.StatusNotFound,
+	moderation.ErrNotFound: http.StatusNotFound,
+	moderation.ErrConflict: http.StatusConflict,
+	ranking.ErrBusy:        http.StatusServiceUnavailable,
 }
 
 var errOnReplica = huma.NewError(http.StatusMisdirectedRequest,

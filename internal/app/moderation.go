@@ -3,7 +3,7 @@ package app
 import (
 	"log/slog"
 
-	"github.com/liverank/liverank/internal/api"
+	"github.com/liverank/liverank/internal/moderation"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/correct"
 )
@@ -12,4 +12,5 @@ func (s *Stores) moderationStages(*slog.Logger) []pipeline.Stage {
 	return []pipeline.Stage{correct.Stage(correct.Options{Redis: s.Redis, History: s.History, Store: s.Boards, Streams: s.Config.Streams, Bell: s.Bell})}
 }
 
-func (s *Stores) adminOptions() api.AdminOptions { return api.AdminOptions{} }
+// Desk serves moderators.
+func (s *Stores) Desk() *moderation.Desk { return moderation.New(s.Config, s.Watcher, s.Reader()) }

@@ -12,7 +12,7 @@ func (s *Stores) routes(o *service) http.Handler {
 	reader := s.Reader()
 	o.hub.ReadFrom(reader)
 	return api.New(api.Options{
-		Boards: reader, Intake: intake.New(s.Watcher, s.Config.Zone), Ready: s.ready, Admin: s.adminOptions(), Rewards: s.rewardOptions(),
+		Boards: reader, Intake: intake.New(s.Watcher, s.Config.Zone), Ready: s.ready, Desk: s.Desk(), Rewards: s.rewardOptions(),
 		AppToken: o.AppToken, AdminToken: o.AdminToken, Version: o.Version, Log: o.Log,
 		Live: api.LiveOptions{Hub: o.hub}, OnReplica: o.onReplica.Load, ProbesOnly: o.Roles == PipelineOnly,
 	})

@@ -39,7 +39,7 @@ func readQuotaSpan(limit *antispam.Limit, v value, times timeRules) {
 	limit.Per = v.text()
 	if period, grace, ok := times.calendarPeriod(limit.Per); ok {
 		limit.Calendar, limit.Grace = &period, grace
-	} else if length, ok := parseDuration(limit.Per); ok && length > 0 {
+	} else if length, ok := ParseDuration(limit.Per); ok && length > 0 {
 		limit.Rolling = length
 	} else if limit.Per != "" {
 		v.refuse("%.64q is not a span for a quota; %s", limit.Per,

@@ -65,8 +65,8 @@ func (t timeRules) calendarPeriod(name string) (period calendar.Period, grace in
 	return calendar.Period{Unit: unit, Zone: t.zone, DayStarts: t.dayStarts}, t.graceFor(calendar.Day), ok
 }
 
-// parseDuration reads forms such as 500ms, 1.5h, 1h30m and 2w, as whole milliseconds up to longestDuration.
-func parseDuration(text string) (total int64, ok bool) {
+// ParseDuration reads forms such as 500ms, 1.5h, 1h30m and 2w, as whole milliseconds up to longestDuration.
+func ParseDuration(text string) (total int64, ok bool) {
 	if text == "0" || text == "" {
 		return 0, text != ""
 	}
@@ -90,7 +90,7 @@ func parseDuration(text string) (total int64, ok bool) {
 // duration is a length in milliseconds, no shorter than least.
 func (v value) duration(least int64) int64 {
 	text := v.text()
-	length, ok := parseDuration(text)
+	length, ok := ParseDuration(text)
 	switch {
 	case text == "":
 	case !ok:

@@ -47,8 +47,8 @@ func (v value) window(name string, times timeRules, campaign *windows.Campaign) 
 	if !slides {
 		stepText = lengthText
 	}
-	length, isLength := parseDuration(lengthText)
-	step, isStep := parseDuration(stepText)
+	length, isLength := ParseDuration(lengthText)
+	step, isStep := ParseDuration(stepText)
 	switch {
 	case name == "":
 	case !isLength || !isStep || len(name) > longestName:

@@ -41,15 +41,27 @@ func (w *Watcher) corrected(ctx context.Context) error {
 	})
 }
 
-// Judged waits until every entry that is in the streams now has its verdict.
-func (w *Watcher) Judged(ctx context.Context) error { return w.judged(ctx) }
-
 // Recorded waits until history holds every entry that is in the streams now, and every action.
 func (w *Watcher) Recorded(ctx context.Context) error {
 	if err := w.judged(ctx); err != nil {
 		return err
 	}
 	heads, err := ledger.NewSet(w.Redis, w.Streams, event.ActionsLedger).Heads(ctx)
+	if err != nil {
+		return err
+	}
+	return w.InHistory(ctx, heads)
+}
+
+// Corrected is Recorded, and then waits until history holds every correction that follows.
+func (w *Watcher) Corrected(ctx context.Context) error {
+	if err := w.Recorded(ctx); err != nil {
+		return err
+	}
+	if err := w.corrected(ctx); err != nil {
+		return err
+	}
+	heads, err := ledger.NewSet(w.Redis, nil, event.CorrectionsLedger).Heads(ctx)
 	if err != nil {
 		return err
 	}

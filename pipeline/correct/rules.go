@@ -75,16 +75,15 @@ func (f facts) should(e *event.Event) outcome {
 	for _, r := range f.refunds {
 		left -= min(left, r.amount)
 	}
-	undecided := e.Verdict == event.Held && f.review == nil
 	var o outcome
 	switch {
 	case f.review != nil && f.review.Decision == event.Reject:
 		o.Verdict, o.Reason = event.Rejected, f.review.explain("rejected", e)
-	case len(f.refunds) > 0 && left == 0 && !undecided:
+	case len(f.refunds) > 0 && left == 0:
 		o.Verdict, o.Reason = event.Refunded, "all of it was refunded"
 	case len(f.bans) > 0:
 		o.Verdict, o.Reason, o.ban = event.Banned, f.bans[0].reason, f.bans[0].subject
-	case undecided:
+	case e.Verdict == event.Held && f.review == nil:
 		return judged(e)
 	default:
 		o.Verdict, o.Worth = event.Counted, left

@@ -62,7 +62,7 @@ func admits(p params, b *windows.Board, span calendar.Span) string {
 
 // credits is Board.Credit: a subquery with a row for each event and correction in the snapshot whose time is in
 // span, that meets condition, and that gives the board anything. Its columns are scope, member, ts, arrived,
-// points (Int128) and reached, type, id, stream, entry_ms and entry_seq to tell the event by,
+// points (Int128) and reached, user, type, id, stream, entry_ms and entry_seq to tell the event by,
 // and ledger and seq, which say where the row came from.
 func credits(p params, snap Snapshot, b *windows.Board, span calendar.Span, condition string) string {
 	var types, flat []string
@@ -82,7 +82,7 @@ func credits(p params, snap Snapshot, b *windows.Board, span calendar.Span, cond
 		return fmt.Sprintf(`
 			WITH if(%s, %s, %s) AS amount, %s AS weight
 			SELECT %s AS scope, %s AS member, ts, arrived, toInt128(amount) * weight AS points,
-				if(amount > 0 AND weight > 0, %s, '') AS reached, type, id, stream, entry_ms, entry_seq, %s AS ledger, seq
+				if(amount > 0 AND weight > 0, %s, '') AS reached, user, type, id, stream, entry_ms, entry_seq, %s AS ledger, seq
 			FROM %s WHERE %s AND %s AND amount != 0 AND weight != 0`,
 			isFlat, count, worth, weight, scope, member, reachedKey, ledger, table, filter, counts)
 	}

@@ -38,20 +38,26 @@ func cases(p params, snap Snapshot, shared, own string) string {
 		) AS c USING (stream, entry_ms, entry_seq))`, allOf(snap.holds(p), shared), own)
 }
 
-// readCases reads a subquery of cases. What follows it in from must bound the rows.
-func (s *Store) readCases(ctx context.Context, p params, from string) (found []Case, err error) {
+// eachCase yields the rows of a subquery of cases. The case and its Attrs are reused between calls.
+func (s *Store) eachCase(ctx context.Context, p params, from string, yield func(*Case)) error {
 	var (
 		row     eventRow
-		now     Outcome
+		c       Case
 		verdict uint8
 	)
 	sql := "SELECT " + eventColumns + ", toUInt8(verdict_now), reason_now, toInt64(worth_now), toInt64(count_now) FROM " + from
-	err = s.each(ctx, "look events up", p, sql, append(row.columns(), &verdict, &now.Reason, &now.Worth, &now.Count), func() error {
-		now.Verdict = event.Verdict(verdict)
-		c := Case{*row.event(), now}
-		c.Attrs = slices.Clone(c.Attrs)
-		found = append(found, c)
+	return s.each(ctx, "look events up", p, sql, append(row.columns(), &verdict, &c.Now.Reason, &c.Now.Worth, &c.Now.Count), func() error {
+		c.Event, c.Now.Verdict = *row.event(), event.Verdict(verdict)
+		yield(&c)
 		return nil
+	})
+}
+
+// readCases keeps what eachCase yields, so from must bound the rows.
+func (s *Store) readCases(ctx context.Context, p params, from string) (found []Case, err error) {
+	err = s.eachCase(ctx, p, from, func(c *Case) {
+		found = append(found, *c)
+		found[len(found)-1].Attrs = slices.Clone(c.Attrs)
 	})
 	return found, err
 }

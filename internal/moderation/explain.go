@@ -1,0 +1,149 @@
+package moderation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+)
+
+// Explanation is all that happened to one event.
+type Explanation struct {
+	Event
+	Summary     string          `json:"summary"`
+	Duplicates  int64           `json:"duplicates" doc:"Entries that were dropped for repeating its type and id."`
+	Corrections []Correction    `json:"corrections" nullable:"false"`
+	Windows     []WindowOutcome `json:"windows" nullable:"false" doc:"Each window of each board that has points for its type."`
+}
+
+// Correction is one change that moderation made to an event.
+type Correction struct {
+	At          string `json:"at" format:"date-time"`
+	Cause       string `json:"cause" enum:"approval,rejection,refund,ban,lift"`
+	Ref         string `json:"ref" doc:"The refund, ban or review behind it."`
+	WorthChange int64  `json:"worth_change"`
+	CountChange int64  `json:"count_change"`
+	Verdict     string `json:"verdict"`
+	Reason      string `json:"reason"`
+}
+
+// WindowOutcome says whether an event counts in a window. Of a sliding one, it names the first span that had it.
+type WindowOutcome struct {
+	Seat
+	Counted bool          `json:"counted"`
+	Points  windows.Score `json:"points"`
+	Reason  string        `json:"reason"`
+}
+
+// Explain tells the story of the event with an id or key.
+func (d *Desk) Explain(ctx context.Context, id string) (*Explanation, error) {
+	snap, err := d.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	c, err := d.find(ctx, snap, id)
+	if err != nil {
+		return nil, err
+	}
+	x := &Explanation{Event: eventOf(c), Corrections: []Correction{}}
+	amendments, err := d.history.Amendments(ctx, snap, []event.Event{c.Event})
+	if err == nil && c.ID != "" {
+		x.Duplicates, err = d.history.Duplicates(ctx, snap, c.Name())
+	}
+	if err == nil {
+		x.Windows, err = d.outcomes(ctx, c)
+	}
+	if err == nil {
+		x.Summary, err = d.summarize(ctx, snap, c, x.Windows)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, a := range amendments[c.Key()] {
+		x.Corrections = append(x.Corrections, Correction{formatTime(a.At), a.Cause, a.Ref, a.Worth, a.Count, a.Verdict.String(), a.Reason})
+	}
+	return x, nil
+}
+
+func (d *Desk) outcomes(ctx context.Context, c *history.Case) ([]WindowOutcome, error) {
+	outcomes := []WindowOutcome{}
+	for _, board := range d.config.Boards {
+		if board.Points[c.Type].Weight == 0 {
+			continue
+		}
+		for _, window := range board.Windows {
+			at := c.Time
+			if window.Slides() && !window.Missed(c.Time, c.Arrival()) {
+				at = max(c.Time, c.Arrival()-window.Grace)
+			}
+			t, err := d.asFinalized(ctx, windows.Table{Board: board, Window: window, Span: window.Span(at)}, at)
+			if err != nil {
+				return nil, err
+			}
+			if t.Board.Points[c.Type].Weight == 0 {
+				continue
+			}
+			if t.Board.Per != "" {
+				t.Scope = c.Field(t.Board.Per)
+			}
+			p := partIn(t.Board, t.Window, t.Span, c)
+			outcomes = append(outcomes, WindowOutcome{seatOf(t, c.Field(t.Board.Rank)), p.counted, p.points, p.why})
+		}
+	}
+	return outcomes, nil
+}
+
+// asFinalized gives a final window the definition that its standings keep, which the board may no longer have.
+func (d *Desk) asFinalized(ctx context.Context, t windows.Table, at int64) (windows.Table, error) {
+	definition := history.Definition{Board: t.Board, Window: t.Window}
+	if !definition.Finalizes() {
+		return t, nil
+	}
+	final, err := d.history.FinalWindow(ctx, definition.Series(), at, t.Span)
+	if errors.Is(err, history.ErrNoStandings) {
+		return t, nil
+	}
+	if err == nil {
+		t.Board, t.Window, t.Span = final.Board, final.Window, final.Span
+	}
+	return t, err
+}
+
+func (d *Desk) summarize(ctx context.Context, snap history.Snapshot, c *history.Case, outcomes []WindowOutcome) (string, error) {
+	switch {
+	case c.Now.Verdict == event.Held:
+		return "It does not count unless a moderator approves it: " + c.Now.Reason + ".", nil
+	case c.Now.Verdict != event.Counted:
+		return fmt.Sprintf("It does not count, as it is %s: %s.", c.Now.Verdict, c.Now.Reason), nil
+	case c.Type == event.RefundType:
+		return d.summarizeRefund(ctx, snap, c.Refunds())
+	}
+	summary := "It counts"
+	if c.Now.Worth < c.Worth {
+		summary += fmt.Sprintf(", for %d of its worth of %d", c.Now.Worth, c.Worth)
+	}
+	missed := 0
+	for _, outcome := range outcomes {
+		if !outcome.Counted {
+			missed++
+		}
+	}
+	switch {
+	case len(outcomes) == 0:
+		summary += ", but no board has points for its type"
+	case missed > 0:
+		summary += fmt.Sprintf(", but not in %d of the %d windows that have points for its type", missed, len(outcomes))
+	}
+	return summary + ".", nil
+}
+
+func (d *Desk) summarizeRefund(ctx context.Context, snap history.Snapshot, target event.Name) (string, error) {
+	namesakes, err := d.history.Namesakes(ctx, snap, []event.Name{target})
+	if len(namesakes[target]) == 0 {
+		return fmt.Sprintf("It refunds %s %q, which has not arrived: it takes effect when that does.", target.Type, target.ID), err
+	}
+	return fmt.Sprintf("It refunds %s %q, whose corrections show what it took.", target.Type, target.ID), err
+}

@@ -1,0 +1,103 @@
+package moderation
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
+)
+
+// part is what an event gives to one span of a window.
+type part struct {
+	counted bool
+	points  windows.Score
+	why     string // says why it does not count, or gives less than its value suggests
+}
+
+// pointsOf is what an event now gives a board that admits it.
+func pointsOf(b *windows.Board, c *history.Case) windows.Score {
+	points := b.Points[c.Type]
+	if points.Each {
+		return windows.Product(c.Now.Count, points.Weight)
+	}
+	return windows.Product(c.Now.Worth, points.Weight)
+}
+
+// partIn judges an event against a span that holds its time.
+func partIn(b *windows.Board, w *windows.Window, span calendar.Span, c *history.Case) part {
+	if c.Now.Verdict != event.Counted {
+		return part{why: "it is " + c.Now.Verdict.String() + ": " + c.Now.Reason}
+	}
+	if _, _, admitted := b.Admit(&c.Event); !admitted {
+		return part{why: exclusion(b, &c.Event)}
+	}
+	if deadline := span.End + w.Grace; c.Arrival() >= deadline {
+		return part{why: "it arrived after this window's grace had passed, at " + formatEdge(deadline, b.Zone)}
+	}
+	p := part{counted: true, points: pointsOf(b, c)}
+	switch each := b.Points[c.Type].Each; {
+	case each && !c.Opens:
+		p.why = "only a streak's first frame earns this board's flat points"
+	case !each && c.Now.Worth < c.Worth:
+		p.why = c.Now.Reason
+	case !each && c.Worth < c.Value:
+		p.why = fmt.Sprintf("it raised its streak by %d, to %d", c.Worth, c.Value)
+	}
+	return p
+}
+
+// exclusion says why Board.Admit refuses an event.
+func exclusion(b *windows.Board, e *event.Event) string {
+	if b.Campaign != nil && !b.Campaign.Holds(e.Time) {
+		return fmt.Sprintf("its time is outside the campaign, which is from %s to %s", formatEdge(b.Campaign.Start, b.Zone), formatEdge(b.Campaign.End, b.Zone))
+	}
+	for _, needed := range []string{b.Rank, b.Per} {
+		if needed != "" && e.Field(needed) == "" {
+			return "it has no " + needed + ", which this board needs"
+		}
+	}
+	for _, field := range slices.Sorted(maps.Keys(b.Where)) {
+		if !slices.Contains(b.Where[field], e.Field(field)) {
+			return fmt.Sprintf("its %s is %.80q, and this board takes only %.200s", field, e.Field(field), strings.Join(b.Where[field], ", "))
+		}
+	}
+	if _, err := event.ParseTime(e.Field(b.Since.Field), b.Since.Zone); err != nil {
+		return "it has no time in " + b.Since.Field + ", which this board needs"
+	}
+	return fmt.Sprintf("its time is not within %s after its %s", formatLength(b.Since.Within), b.Since.Field)
+}
+
+func formatLength(millis int64) string {
+	if millis%calendar.Day == 0 {
+		return fmt.Sprint(millis/calendar.Day, "d")
+	}
+	return (time.Duration(millis) * time.Millisecond).String()
+}
+
+func formatEdge(t int64, zone *time.Location) string {
+	return time.UnixMilli(t).In(zone).Format(time.RFC3339Nano)
+}
+
+// Seat names a member in one span of a window.
+type Seat struct {
+	Board  string  `json:"board"`
+	Window string  `json:"window"`
+	Scope  string  `json:"scope"`
+	Member string  `json:"member"`
+	Start  *string `json:"start" format:"date-time" doc:"In the board's zone. Null for a window that never ends."`
+	End    *string `json:"end" format:"date-time"`
+}
+
+func seatOf(t windows.Table, member string) Seat {
+	seat := Seat{Board: t.Board.Name, Window: t.Window.Name, Scope: t.Scope, Member: member}
+	if t.Span.End != windows.Forever {
+		seat.Start, seat.End = new(formatEdge(t.Span.Start, t.Board.Zone)), new(formatEdge(t.Span.End, t.Board.Zone))
+	}
+	return seat
+}

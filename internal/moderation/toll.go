@@ -1,0 +1,47 @@
+package moderation
+
+import (
+	"context"
+	"slices"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/sinks/history"
+	"github.com/liverank/liverank/windows"
+)
+
+// Toll is what a ban would take.
+type Toll struct {
+	Events int64         `json:"events" doc:"Those that count now."`
+	Worth  windows.Score `json:"worth"`
+	Boards []BoardToll   `json:"boards" nullable:"false" doc:"Those that would lose any."`
+}
+
+// BoardToll is what one board was given for those events, each counted once however many windows it is in.
+type BoardToll struct {
+	Board  string        `json:"board"`
+	Events int64         `json:"events"`
+	Points windows.Score `json:"points"`
+}
+
+func (d *Desk) toll(ctx context.Context, terms event.BanDetail) (*Toll, error) {
+	snap, err := d.snapshot(ctx)
+	if err != nil {
+		return nil, err
+	}
+	toll := &Toll{Boards: make([]BoardToll, len(d.config.Boards))}
+	err = d.history.Takeable(budget.On(ctx), snap, terms, func(c *history.Case) {
+		toll.Events, toll.Worth = toll.Events+1, toll.Worth.Add(windows.ScoreOf(c.Now.Worth))
+		for i, board := range d.config.Boards {
+			points := pointsOf(board, c)
+			if points == (windows.Score{}) {
+				continue
+			}
+			inTime := func(w *windows.Window) bool { return !w.Missed(c.Time, c.Arrival()) }
+			if _, _, admitted := board.Admit(&c.Event); admitted && slices.ContainsFunc(board.Windows, inTime) {
+				toll.Boards[i] = BoardToll{board.Name, toll.Boards[i].Events + 1, toll.Boards[i].Points.Add(points)}
+			}
+		}
+	})
+	toll.Boards = slices.DeleteFunc(toll.Boards, func(b BoardToll) bool { return b.Events == 0 })
+	return toll, err
+}

@@ -1,0 +1,12 @@
+package ranking
+
+import (
+	"time"
+
+	"github.com/liverank/liverank/windows"
+)
+
+// Locate finds the table that s names now, with the refusals that a read of it would get.
+func (r *Reader) Locate(s Selector) (windows.Query, error) {
+	return r.locate(s, time.Now().UnixMilli())
+}
