@@ -107,7 +107,8 @@ func (c *composer) describe(e *event.Event, at int64, fields []string) {
 			line = appendText(append(appendText(append(line, ','), field), ':'), value)
 		}
 	}
-	if d.lines = append(line, "}\n"...); len(d.lines) >= messageBytes {
+	line = append(line, "}\n"...)
+	if d.lines = line; len(d.lines) >= messageBytes {
 		c.finish(e.Room, d)
 	}
 }
