@@ -10,6 +10,7 @@ import (
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/importer"
 	"github.com/liverank/liverank/internal/progress"
+	"github.com/liverank/liverank/pipeline/correct"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/ledger"
 	"github.com/liverank/liverank/sinks/boards"
@@ -35,7 +36,7 @@ func (s *Stores) Import(ctx context.Context, file io.Reader, o importer.Options)
 		o.Step("rebuilding boards")
 	}
 	// These steps follow even if nothing was new, as an earlier run may have been killed before them.
-	defer s.Bell.Ring(ctx, crew.HurryRebuild)
+	defer s.Bell.Ring(ctx, crew.HurryRebuild, correct.Look)
 	err = s.remindJudges(ctx, summary)
 	if err == nil {
 		err = s.rebuildAfter(ctx, summary)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/windows"
 	"github.com/liverank/liverank/windows/calendar"
 )
 
@@ -81,8 +82,8 @@ func (s *Store) FinalWindows(ctx context.Context, series Series, span calendar.S
 
 // FinalWindow returns the latest revision of the final window that holds at, or ErrNoStandings.
 //
-// Once a board's calendar or campaign has changed, two may hold it. Then the one that spans usual is chosen,
-// which is the window that holds at as the board is defined now.
+// Once a board's calendar has changed, two may hold it, and the earlier goes on answering. Of a campaign whose
+// span has changed, the `all` that is chosen is usual: the window that holds at as the board is defined now.
 func (s *Store) FinalWindow(ctx context.Context, series Series, at int64, usual calendar.Span) (*Revision, error) {
 	if usual.Start < usual.End { // a campaign's `all` answers for any time
 		at = min(max(at, usual.Start), usual.End-1)
@@ -92,7 +93,7 @@ func (s *Store) FinalWindow(ctx context.Context, series Series, at int64, usual 
 		return nil, err
 	}
 	for i, r := range found {
-		if r.Span == usual || i == len(found)-1 {
+		if r.Window.Kind == windows.Tumbling || r.Span == usual || i == len(found)-1 {
 			return r, nil
 		}
 	}
