@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/jedib0t/go-pretty/v6/table"
+	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/liverank/liverank/internal/moderation"
 	"github.com/liverank/liverank/internal/sheet"
@@ -67,8 +68,8 @@ func atDesk[T any](ctx context.Context, f deskFlags, show func(io.Writer, *T), a
 // printable keeps users' text from steering the terminal.
 func printable(values ...any) table.Row {
 	for i, value := range values {
-		if text, ok := value.(string); ok {
-			values[i] = sheet.Printable(text)
+		if s, ok := value.(string); ok {
+			values[i] = sheet.Printable(s)
 		}
 	}
 	return values
@@ -85,6 +86,7 @@ func printTable[T any](w io.Writer, header table.Row, items []T, row func(T) []a
 		return
 	}
 	t := newTable(header...)
+	t.SetColumnConfigs([]table.ColumnConfig{{Name: "Points", Align: text.AlignRight, AlignHeader: text.AlignRight}})
 	for _, item := range items {
 		t.AppendRow(printable(row(item)...))
 	}

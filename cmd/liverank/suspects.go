@@ -56,6 +56,6 @@ func printSuspects(w io.Writer, s *moderation.Suspects) {
 		for _, sender := range r.Top {
 			top = append(top, name(sender.User, sender.Banned)+" "+sender.Points.String())
 		}
-		return []any{r.Room, r.Points.Big(), r.Senders, fmt.Sprintf("%.0f%%", 100*r.TopShare), strings.Join(top, ", ")}
+		return []any{r.Room, r.Points, r.Senders, fmt.Sprintf("%.0f%%", 100*r.TopShare), strings.Join(top, ", ")}
 	})
 }
