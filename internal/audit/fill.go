@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/pipeline/ledger"
@@ -35,14 +36,24 @@ func (b *build) fill(ctx context.Context) error {
 	if err := b.sumHistory(ctx, snapshot, scorer); err != nil {
 		return err
 	}
-	// Readers of the old keys must not see the board go back in time.
-	if b.replaces {
-		if err := b.replay(ctx, scorer); err != nil {
+	b.settled = b.Store.Settled(snapshot.Positions)
+	if !b.replaces {
+		return nil
+	}
+	return b.catchUp(ctx, scorer)
+}
+
+// catchUp keeps readers of the old keys from seeing the board go back in time. The old keys move on during
+// each pass, so it ends with a short one.
+func (b *build) catchUp(ctx context.Context, scorer *score.Scorer) error {
+	const shortPass, mostPasses = 20 * time.Millisecond, 4
+	for range mostPasses {
+		began := time.Now()
+		if err := b.replay(ctx, scorer); err != nil || time.Since(began) < shortPass {
 			return err
 		}
 	}
-	b.settled = b.Store.Settled(snapshot.Positions)
-	return scorer.Flush(ctx)
+	return nil
 }
 
 func (b *build) sumHistory(ctx context.Context, snapshot history.Snapshot, scorer *score.Scorer) error {
@@ -105,7 +116,7 @@ func (b *build) replay(ctx context.Context, scorer *score.Scorer) error {
 			return err
 		}
 	}
-	return nil
+	return scorer.Flush(ctx)
 }
 
 func flushIfFull(ctx context.Context, scorer *score.Scorer) error {
