@@ -21,6 +21,8 @@ const (
 	replyTimeout = 5 * time.Second
 	// Every ledger has a few readers that block, and the pool opens connections only as they are needed.
 	blockingPoolSize = 2048
+	// A dead master sends no MOVED, so go-redis would ask for its successor only after a minute.
+	slotsReload = 2 * time.Second
 )
 
 // Client is a connection pool for commands that answer at once, beside one for reads that block.
@@ -49,7 +51,16 @@ func Open(url string) (*Client, error) {
 func newClient(options *redis.UniversalOptions) *Client {
 	blocking := *options
 	blocking.PoolSize = blockingPoolSize
-	return &Client{UniversalClient: redis.NewUniversalClient(options), Blocking: redis.NewUniversalClient(&blocking), options: options}
+	return &Client{UniversalClient: newPool(options), Blocking: newPool(&blocking), options: options}
+}
+
+func newPool(options *redis.UniversalOptions) redis.UniversalClient {
+	if !options.IsClusterMode {
+		return redis.NewUniversalClient(options)
+	}
+	cluster := options.Cluster()
+	cluster.ClusterStateReloadInterval = slotsReload
+	return redis.NewClusterClient(cluster)
 }
 
 // Discover asks the server what it is, and returns the client to use: c itself, or a new one for a Cluster.

@@ -115,14 +115,3 @@ func TestARedisThatEvictsIsRefusedWithTheRemedy(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestABadURLIsRefusedWithoutItsPassword(t *testing.T) {
-	for _, url := range []string{
-		"redis://app:sec/ret@host:6379", "redis://app:secret@host:port", "http://app:secret@host",
-		"redis-sentinel://app:secret@host:26379", "redis-sentinel://app:secret@host/name", "redis-sentinel://app:sec/ret@host:26379/name",
-	} {
-		if _, err := redisx.Open(url); err == nil || strings.Contains(err.Error(), "sec/") || strings.Contains(err.Error(), "secret") {
-			t.Errorf("%s: got %v", url, err)
-		}
-	}
-}

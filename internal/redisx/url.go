@@ -2,9 +2,12 @@ package redisx
 
 import (
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
+	"fmt"
 	"net"
 	"net/url"
+	"os"
 	"strconv"
 	"strings"
 
@@ -15,53 +18,79 @@ import (
 var errBadURL = errors.New("the Redis URL is not valid: write redis://[user:password@]host:port[/db], rediss:// for TLS, " +
 	"or redis-sentinel://[user:password@]host:port,host:port/name, with any special character of the password percent-encoded")
 
-func parseURL(text string) (*redis.UniversalOptions, error) {
-	text = strings.TrimSpace(text)
-	if scheme, rest, _ := strings.Cut(text, "://"); scheme == "redis-sentinel" || scheme == "rediss-sentinel" {
-		return parseSentinelURL(rest, scheme == "rediss-sentinel")
-	}
-	parsed, err := redis.ParseURL(text)
-	if err != nil || parsed.Network != "tcp" {
-		return nil, errBadURL
-	}
-	if parsed.TLSConfig != nil {
-		parsed.TLSConfig.ServerName = "" // each node of a Cluster is checked against its own name
-	}
-	return &redis.UniversalOptions{
-		Addrs: []string{parsed.Addr}, DB: parsed.DB, Username: parsed.Username, Password: parsed.Password,
-		TLSConfig: parsed.TLSConfig, PoolSize: parsed.PoolSize,
-	}, nil
-}
+var errBadOption = errors.New("the Redis URL has an option that does not fit its scheme: rediss:// and rediss-sentinel:// take " +
+	"tls_ca, tls_cert and tls_key, and Sentinel takes sentinel_username and sentinel_password")
 
-// parseSentinelURL reads [user:password@]host:port,host:port/name[/db][?sentinel_username=&sentinel_password=].
-func parseSentinelURL(text string, secure bool) (*redis.UniversalOptions, error) {
-	authority, path, _ := strings.Cut(text, "/")
+// parseURL reads scheme://[user:password@]hosts[/name][/db][?options]. Only Sentinel has a name and several hosts.
+func parseURL(text string) (*redis.UniversalOptions, error) {
+	scheme, rest, _ := strings.Cut(strings.TrimSpace(text), "://")
+	scheme, sentinel := strings.CutSuffix(strings.ToLower(scheme), "-sentinel")
+	authority := rest[:strings.IndexAny(rest+"/", "/?#")]
 	hostsAt := strings.LastIndex(authority, "@") + 1
 	// net/url takes one host only, so it is given the rest.
-	parsed, err := url.Parse("redis://" + authority[:hostsAt] + "sentinels/" + path)
-	if err != nil {
+	parsed, err := url.Parse("redis://" + authority[:hostsAt] + "hosts" + rest[len(authority):])
+	if err != nil || scheme != "redis" && scheme != "rediss" || strings.Contains(parsed.Path+parsed.Fragment, "@") {
 		return nil, errBadURL
 	}
-	name, db, hasDB := strings.Cut(strings.Trim(parsed.Path, "/"), "/")
-	options := &redis.UniversalOptions{
-		Addrs: strings.Split(authority[hostsAt:], ","), MasterName: name, Username: parsed.User.Username(),
-		SentinelUsername: parsed.Query().Get("sentinel_username"), SentinelPassword: parsed.Query().Get("sentinel_password"),
-	}
+	options := &redis.UniversalOptions{Username: parsed.User.Username()}
 	options.Password, _ = parsed.User.Password()
-	if hasDB {
+
+	query, db, port := parsed.Query(), strings.Trim(parsed.Path, "/"), "6379"
+	take := func(name string) string { defer query.Del(name); return query.Get(name) }
+	if sentinel {
+		options.MasterName, db, _ = strings.Cut(db, "/")
+		options.SentinelUsername, options.SentinelPassword, port = take("sentinel_username"), take("sentinel_password"), "26379"
+	}
+	if db != "" {
 		options.DB, err = strconv.Atoi(db)
 	}
-	if err != nil || name == "" {
+	options.Addrs = addresses(authority[hostsAt:], port)
+	if err != nil || options.Addrs == nil || sentinel && options.MasterName == "" || !sentinel && len(options.Addrs) > 1 {
 		return nil, errBadURL
 	}
-	for _, address := range options.Addrs {
-		_, port, splitErr := net.SplitHostPort(address)
-		if _, portErr := strconv.ParseUint(port, 10, 16); splitErr != nil || portErr != nil {
-			return nil, errBadURL
+	if scheme == "rediss" {
+		options.TLSConfig, err = loadTLS(take("tls_ca"), take("tls_cert"), take("tls_key"))
+	}
+	if len(query) > 0 {
+		return nil, errBadOption
+	}
+	return options, err
+}
+
+// addresses returns nil if any of the hosts is not valid.
+func addresses(hosts, defaultPort string) (all []string) {
+	for host := range strings.SplitSeq(hosts, ",") {
+		parsed, err := url.Parse("//" + host)
+		if err != nil || parsed.Hostname() == "" {
+			return nil
+		}
+		port := parsed.Port()
+		if port == "" {
+			port = defaultPort
+		}
+		all = append(all, net.JoinHostPort(parsed.Hostname(), port))
+	}
+	return all
+}
+
+// loadTLS names no server, so each node of a Cluster is checked against its own name.
+func loadTLS(authorityFile, certificateFile, keyFile string) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if authorityFile != "" {
+		text, err := os.ReadFile(authorityFile)
+		if err != nil {
+			return nil, fmt.Errorf("the Redis URL's tls_ca: %w", err)
+		}
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(text) {
+			return nil, fmt.Errorf("the Redis URL's tls_ca: %s holds no PEM certificate", authorityFile)
 		}
 	}
-	if secure {
-		options.TLSConfig = &tls.Config{MinVersion: tls.VersionTLS12}
+	if certificateFile != "" || keyFile != "" {
+		pair, err := tls.LoadX509KeyPair(certificateFile, keyFile)
+		if err != nil {
+			return nil, fmt.Errorf("the Redis URL's tls_cert and tls_key: %w", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
 	}
-	return options, nil
+	return config, nil
 }
