@@ -37,6 +37,10 @@ func (s *Store) BeginImport(ctx context.Context) (*Import, error) {
 	if err := s.dropScratch(ctx, scratchPrefix, scratchName(time.Now().Add(-scratchLifetime))); err != nil {
 		return nil, err
 	}
+	tables, err := s.engines(ctx)
+	if err != nil {
+		return nil, err
+	}
 	name := fmt.Sprintf("%s_%016x", scratchName(time.Now()), rand.Uint64()) //nolint:gosec // unique, not secret
 	im := &Import{store: s, read: name + "_read", sifted: name + "_sifted", filling: &eventRows{}, sending: &eventRows{}, sent: make(chan error, 1)}
 	im.sent <- nil
@@ -45,7 +49,7 @@ func (s *Store) BeginImport(ctx context.Context) (*Import, error) {
 		err := s.exec(ctx, "make a table for the import", nil, fmt.Sprintf(`
 			CREATE TABLE %s %s ORDER BY tuple()
 			SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0, parts_to_delay_insert = 100000, parts_to_throw_insert = 100000
-			EMPTY AS SELECT %s, %s FROM event_rows`, table, engines.Plain, own, carriedColumns))
+			EMPTY AS SELECT %s, %s FROM event_rows`, table, tables.Plain, own, carriedColumns))
 		if err != nil {
 			im.Close(ctx)
 			return nil, err

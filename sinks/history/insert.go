@@ -121,6 +121,10 @@ func (s *Store) insertRuns(ctx context.Context, runs []run) error {
 // send inserts whatever fill appends. If the context ends, fill may still be running when send returns,
 // because the driver does not watch the context while it flushes a block.
 func (s *Store) send(ctx context.Context, table, columns string, fill func(driver.Batch) error) error {
+	return inTurn(ctx, func() error { return s.sendOnce(ctx, table, columns, fill) })
+}
+
+func (s *Store) sendOnce(ctx context.Context, table, columns string, fill func(driver.Batch) error) error {
 	purpose := "insert into " + table
 	batch, err := s.conn.PrepareBatch(ctx, "INSERT INTO "+table+" ("+columns+")")
 	if err != nil {

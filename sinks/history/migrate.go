@@ -20,14 +20,6 @@ import (
 //go:embed migrations/*.sql
 var migrationFiles embed.FS
 
-// engines is the one place that spells table engines. A migration writes {{.Plain}} or {{.Replacing}}(version),
-// and after the keys {{.Durable}}, to which it may add settings.
-var engines = struct{ Plain, Replacing, Durable string }{
-	Plain:     "ENGINE = MergeTree",
-	Replacing: "ENGINE = ReplacingMergeTree",
-	Durable:   "SETTINGS fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1",
-}
-
 // ClickHouse's error codes.
 const (
 	unknownTable    = 60
@@ -41,11 +33,15 @@ type migration struct {
 
 // Migrate creates the database if it is missing, and brings its schema up to date.
 func (s *Store) Migrate(ctx context.Context) error {
-	migrations, err := loadMigrations()
+	applied, err := s.appliedMigrations(ctx)
 	if err != nil {
 		return err
 	}
-	applied, err := s.appliedMigrations(ctx)
+	tables, err := s.engines(ctx)
+	if err != nil {
+		return err
+	}
+	migrations, err := loadMigrations(tables)
 	if err != nil {
 		return err
 	}
@@ -87,7 +83,7 @@ func (s *Store) createDatabase(ctx context.Context) error {
 	return failure(ctx, fmt.Sprintf("create the ClickHouse database %q", s.options.Auth.Database), err)
 }
 
-func loadMigrations() ([]migration, error) {
+func loadMigrations(tables engines) ([]migration, error) {
 	files, err := template.ParseFS(migrationFiles, "migrations/*.sql")
 	if err != nil {
 		return nil, fmt.Errorf("read migrations: %w", err)
@@ -103,7 +99,7 @@ func loadMigrations() ([]migration, error) {
 			return nil, fmt.Errorf("migration %s needs a number of its own", file.Name())
 		}
 		var sql strings.Builder
-		if err := file.Execute(&sql, engines); err != nil {
+		if err := file.Execute(&sql, tables); err != nil {
 			return nil, fmt.Errorf("read migrations: %w", err)
 		}
 		migrations = append(migrations, migration{version, strings.Split(strings.TrimRight(sql.String(), ";\n"), ";\n")})

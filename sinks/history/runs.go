@@ -63,10 +63,10 @@ func (s *Store) openRuns(ctx context.Context, ledgers []string) (map[string]*run
 	for i := range ids {
 		ids[i] = 1 + rand.Uint64N(math.MaxUint64) //nolint:gosec // unique, not secret
 	}
-	if err := s.enterRuns(ctx, ledgers, ids); err != nil {
+	if err := inTurn(ctx, func() error { return s.enterRuns(ctx, ledgers, ids) }); err != nil {
 		return nil, err
 	}
-	if err := s.startRuns(ctx, ledgers, ids); err != nil {
+	if err := inTurn(ctx, func() error { return s.startRuns(ctx, ledgers, ids) }); err != nil {
 		return nil, err
 	}
 	return s.confirmRuns(ctx, ledgers, ids)

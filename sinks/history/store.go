@@ -42,6 +42,7 @@ func Connect(url string) (*Store, error) {
 	options.Auth.Database = cmp.Or(options.Auth.Database, defaultDatabase)
 	options.MaxOpenConns = cmp.Or(options.MaxOpenConns, defaultConnections)
 	options.MaxIdleConns = cmp.Or(options.MaxIdleConns, max(1, options.MaxOpenConns/4))
+	maps.Copy(options.Settings, readAfterWrite)
 	maps.Copy(options.Settings, clickhouse.Settings{
 		"async_insert":                    0, // rows must be stored before the cursor that covers them
 		"max_partitions_per_insert_block": 0, // an import may span years
