@@ -1,6 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: build demo test lint setup
+.PHONY: torture build demo test lint setup
 
 # Builds bin/liverank.
 build:
@@ -9,6 +9,10 @@ build:
 # Runs liverank with a simulated audience. Flags: make demo ARGS='--listen 127.0.0.1:8081'
 demo: setup build
 	exec bin/liverank demo $(ARGS)
+
+# Kills, pauses and cuts off real processes under load. Another seed or length: make torture ARGS='-seed 7 -torture 5m'
+torture: setup
+	go test ./internal/e2e -run TestTorture -count=1 -v -timeout 0 -torture 20m $(ARGS)
 
 # Runs every test against real stores. Flags for go test: make test ARGS=-race
 test: setup

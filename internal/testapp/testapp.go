@@ -204,6 +204,18 @@ func (a *App) Board(query string) (source string, entries []string) {
 	return page.Source, entries
 }
 
+// AwaitBoard waits until Redis gives these entries for a page.
+func (a *App) AwaitBoard(query string, want ...string) {
+	a.T.Helper()
+	Eventually(a.T, query, fmt.Sprint("redis", want), func() string {
+		if status, reply := a.Request(http.MethodGet, "/v1/boards/"+query, AdminToken, ""); status != http.StatusOK {
+			return reply
+		}
+		source, entries := a.Board(query)
+		return fmt.Sprint(source, entries)
+	})
+}
+
 // SQL runs a query as an analyst would, and returns each row as its values with spaces between.
 func (a *App) SQL(query string) (rows []string) {
 	a.T.Helper()

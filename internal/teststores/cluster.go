@@ -52,7 +52,8 @@ func (r *RedisServer) NodeID() string {
 
 func clusterNode(t testing.TB) *RedisServer {
 	t.Helper()
-	return Redis(t, "cluster-enabled yes", "cluster-node-timeout 2000", "repl-diskless-sync-delay 0", "cluster-replica-validity-factor 0")
+	return Redis(t, "cluster-enabled yes", "cluster-node-timeout 3000", "repl-diskless-sync-delay 0", "cluster-replica-validity-factor 0",
+		"enable-debug-command local")
 }
 
 func (r *RedisServer) meet(others []*RedisServer) {
@@ -77,4 +78,28 @@ func (r *RedisServer) await(text string, command ...any) {
 			r.t.Fatalf("%v never said %q: %s %v", command, text, reply, err)
 		}
 	}
+}
+
+// MoveSlot moves a slot and its keys to the next node, in the steps that `redis-cli --cluster reshard` takes.
+func MoveSlot(t testing.TB, nodes []*RedisServer, slot int) {
+	t.Helper()
+	ctx, owner := context.Background(), slot*len(nodes)/Slots
+	if slot >= (owner+1)*Slots/len(nodes) {
+		owner++
+	}
+	from, to := nodes[owner], nodes[(owner+1)%len(nodes)]
+	source, target := from.Client(), to.Client()
+	must(t, target.Do(ctx, "cluster", "setslot", slot, "importing", from.NodeID()).Err())
+	must(t, source.Do(ctx, "cluster", "setslot", slot, "migrating", to.NodeID()).Err())
+	host, port, _ := net.SplitHostPort(to.Addr)
+	for more := true; more; {
+		keys, err := source.ClusterGetKeysInSlot(ctx, slot, 10).Result()
+		must(t, err)
+		for _, key := range keys {
+			must(t, source.Do(ctx, "migrate", host, port, key, 0, 60_000, "replace").Err())
+		}
+		more = len(keys) > 0
+	}
+	must(t, target.Do(ctx, "cluster", "setslot", slot, "node", to.NodeID()).Err())
+	must(t, source.Do(ctx, "cluster", "setslot", slot, "node", to.NodeID()).Err())
 }

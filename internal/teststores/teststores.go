@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	"github.com/redis/go-redis/v9/logging"
 
 	"github.com/liverank/liverank/internal/devstack"
 )
@@ -28,6 +29,7 @@ func Main(m *testing.M) {
 func Run(run func() int) {
 	devstack.ServeIfChild()
 	mainRuns = true
+	logging.Disable() // go-redis logs every dial to a server that a test has killed
 	status := run()
 	shared.stop()
 	os.Exit(status)

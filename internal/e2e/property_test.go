@@ -1,0 +1,97 @@
+package e2e
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/url"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/liverank/liverank/internal/teststores"
+)
+
+var (
+	firstSeed = flag.Uint64("seed", 1, "the first seed of the property and torture tests")
+	seeds     = flag.Uint64("seeds", 2, "how many seeds the property test tries")
+)
+
+func TestRedisSQLAndTheModelAgreeThroughModerationAndCrashes(t *testing.T) {
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
+			t.Parallel()
+			now := time.Now().UnixMilli()
+			w, c := newWorld(t, everyKind(now)), &crowd{Rand: rand.New(rand.NewPCG(seed, 0))}
+			w.send(c.past(now, 500)...)
+			w.start()
+			w.settle()
+			for range 6 {
+				w.failAt(pick(c.Rand, commitSteps), c.IntN(4), pick(c.Rand, []teststores.Fault{teststores.Sever, teststores.Sever, teststores.LoseReply}))
+				for range 25 {
+					w.send(c.next(time.Now().UnixMilli()))
+				}
+				w.settle()
+				for range 3 {
+					pick(c.Rand, []func(*crowd){w.ban, w.lift, w.review})(c)
+				}
+				w.calm()
+				w.comparePresent()
+			}
+			if w.crashes == 0 {
+				t.Error("no worker crashed")
+			}
+			for _, at := range []int64{now, now - 70*minute - c.Int64N(45*minute), now - 4*hour - 30*minute} {
+				w.comparePast(at)
+			}
+			w.compareViews()
+		})
+	}
+}
+
+func banPath(ban [2]string) string { return "bans/" + ban[0] + "/" + url.PathEscape(ban[1]) }
+
+func (w *world) ban(c *crowd) {
+	ban := pick(c.Rand, [][2]string{{"user", pick(c.Rand, users)}, {"room", pick(c.Rand, rooms)}})
+	since, repeated := w.model.bans[ban]
+	if !repeated {
+		since = pick(c.Rand, []int64{0, time.Now().UnixMilli() - c.Int64N(4*hour)})
+	}
+	text := "all"
+	if since > 0 {
+		text = strconv.FormatInt(since, 10)
+	}
+	w.admin(http.MethodPut, banPath(ban), fmt.Sprintf(`{"since": %q, "reason": "cheating"}`, text))
+	w.model.bans[ban] = since
+}
+
+// Whether an event ever gave points decides ties, so what could make one give is settled before anything else happens.
+func (w *world) lift(c *crowd) {
+	for _, field := range []string{"user", "room"} {
+		for _, value := range append(users[:len(users):len(users)], rooms...) {
+			if _, banned := w.model.bans[[2]string{field, value}]; banned && c.IntN(2) == 0 {
+				w.admin(http.MethodDelete, banPath([2]string{field, value}), "")
+				delete(w.model.bans, [2]string{field, value})
+				w.settle()
+			}
+		}
+	}
+}
+
+func (w *world) review(c *crowd) {
+	refunded := map[string]bool{}
+	for _, e := range w.model.entries {
+		refunded[e.fields["ref"]] = refunded[e.fields["ref"]] || e.fields["value"] == ""
+	}
+	for _, e := range w.model.entries {
+		if e.verdict != "held" || w.model.banned(e, e.time()) || refunded[e.fields["id"]] || c.IntN(10) > 0 {
+			continue
+		}
+		if e.decision == "" {
+			e.decision = pick(c.Rand, []string{"approve", "approve", "reject"})
+		}
+		w.admin(http.MethodPost, "reviews/"+e.fields["id"], fmt.Sprintf(`{"decision": %q}`, e.decision))
+	}
+	w.settle()
+}
