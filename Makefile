@@ -1,6 +1,6 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: torture build demo test lint setup
+.PHONY: bench torture build demo test lint setup
 
 # Builds bin/liverank.
 build:
@@ -26,3 +26,10 @@ lint:
 # Gets Redis and ClickHouse, unless they are there.
 setup:
 	@scripts/setup
+
+# Runs each benchmark of the whole service in a process of its own. Fewer, or larger: make bench ONLY=Backlog EVENTS=10000000
+bench: setup
+	go test -c -o bin/bench.test ./internal/bench
+	@for name in $$(bin/bench.test -test.list 'Benchmark$(ONLY)'); do \
+		bin/bench.test -test.run '^$$' -test.bench "^$$name$$" -test.benchtime 1x $(ARGS) || exit; \
+	done

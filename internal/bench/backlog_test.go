@@ -51,6 +51,9 @@ func BenchmarkBacklog(b *testing.B) {
 	if stored := r.SQL("SELECT count() FROM counted")[0]; stored != strconv.Itoa(count) {
 		b.Errorf("history holds %s events", stored)
 	}
+	stored, err := strconv.ParseFloat(r.SQL("SELECT toUInt64(sum(total_bytes)) FROM system.tables WHERE name = 'event_rows'")[0], 64)
+	must(b, err)
+	b.ReportMetric(stored/float64(count), "clickhouse-B/event")
 }
 
 func readOnly(b *testing.B, client *redis.Client, count int) {

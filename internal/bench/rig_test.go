@@ -3,7 +3,6 @@ package bench
 import (
 	"context"
 	"runtime"
-	"strconv"
 	"syscall"
 	"testing"
 	"time"
@@ -56,13 +55,6 @@ func (s spent) report(b *testing.B, unit string, per float64) {
 	b.ReportMetric(s.worker.Seconds()/per, "worker-"+unit)
 	b.ReportMetric(s.redis.Seconds()/per, "redis-"+unit)
 	b.ReportMetric(s.clickhouse.Seconds()/per, "clickhouse-"+unit)
-}
-
-// redisBytes is what Redis has allocated.
-func (r *rig) redisBytes() float64 {
-	used, err := strconv.ParseFloat(r.client.InfoMap(context.Background(), "memory").Item("Memory", "used_memory"), 64)
-	r.Must(err)
-	return used
 }
 
 // peakMiB is the most memory that this process has held, so `make bench` runs each benchmark in a new one.
