@@ -1,6 +1,10 @@
 package api
 
 // RewardOptions is what claims and profiles are served from.
-type RewardOptions struct{}
+type RewardOptions struct {
+	Profiles Profiles
+}
 
-func (s *server) rewardRoutes() {}
+func (s *server) rewardRoutes() {
+	s.profileRoutes()
+}

@@ -1,0 +1,159 @@
+package profiles
+
+import (
+	"context"
+	"encoding/json"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	redisPatience = 500 * time.Millisecond
+	// While Redis is away one lookup in this long still tries it, and does not stay for a slow answer.
+	probeEvery    = 250 * time.Millisecond
+	probePatience = 50 * time.Millisecond
+)
+
+// Member asks for one profile.
+type Member struct {
+	ID    string
+	Whole bool // else only its name and avatar
+}
+
+// found is what Redis said of some members.
+type found struct {
+	profiles []json.RawMessage
+	unknown  []int // the members that it cannot speak for
+}
+
+// Lookup returns the profile of each member, or nil for one that has none, in one round trip to Redis.
+// History answers for whatever Redis cannot. With an error it still returns all that it found.
+func (s *Store) Lookup(ctx context.Context, field string, members []Member) ([]json.RawMessage, error) {
+	if len(members) == 0 {
+		return nil, nil
+	}
+	answer := s.fromRedis(ctx, field, members)
+	if len(answer.unknown) == 0 {
+		s.recent.forget()
+		return answer.profiles, nil
+	}
+	ids := make([]string, len(answer.unknown))
+	for n, i := range answer.unknown {
+		ids[n] = members[i].ID
+	}
+	saved, err := s.recent.lookup(ctx, s.history, field, ids)
+	for _, i := range answer.unknown {
+		profile := saved[members[i].ID]
+		if !members[i].Whole {
+			profile, _ = split(profile)
+		}
+		answer.profiles[i] = raw(profile)
+	}
+	return answer.profiles, err
+}
+
+// Get returns one whole profile, or nil.
+func (s *Store) Get(ctx context.Context, field, id string) (json.RawMessage, error) {
+	o, err := cleanOwner(field, id)
+	if err != nil {
+		return nil, err
+	}
+	field, id = o.parts()
+	profiles, err := s.Lookup(ctx, field, []Member{{ID: id, Whole: true}})
+	return profiles[0], err
+}
+
+func raw(profile string) json.RawMessage {
+	if profile == "" {
+		return nil
+	}
+	return json.RawMessage(profile)
+}
+
+// outage keeps lookups from waiting on a Redis that fails or hangs.
+type outage struct{ nextProbe atomic.Int64 } // Unix milliseconds, or 0 while Redis answers
+
+// patience is how long a lookup may wait for Redis, or 0 if it is not to ask.
+func (o *outage) patience() time.Duration {
+	switch next, now := o.nextProbe.Load(), time.Now(); {
+	case next == 0:
+		return redisPatience
+	case now.UnixMilli() >= next && o.nextProbe.CompareAndSwap(next, now.Add(probeEvery).UnixMilli()):
+		return probePatience
+	default:
+		return 0
+	}
+}
+
+func (o *outage) begin() { o.nextProbe.Store(time.Now().Add(probeEvery).UnixMilli()) }
+func (o *outage) end()   { o.nextProbe.Store(0) }
+
+func (s *Store) fromRedis(ctx context.Context, field string, members []Member) found {
+	if patience := s.outage.patience(); patience > 0 {
+		// The client may outstay its context on a silent connection, and a reader who leaves says nothing about Redis.
+		answers := make(chan found, 1)
+		go func() {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisPatience)
+			defer cancel()
+			answers <- s.fetch(ctx, field, members)
+		}()
+		select {
+		case answer := <-answers:
+			return answer
+		case <-time.After(patience):
+			s.outage.begin()
+		}
+	}
+	nothing := found{profiles: make([]json.RawMessage, len(members))}
+	for i := range members {
+		nothing.unknown = append(nothing.unknown, i)
+	}
+	return nothing
+}
+
+func (s *Store) fetch(ctx context.Context, field string, members []Member) found {
+	type place struct {
+		bucket bucket
+		index  int
+	}
+	var fields [buckets][]string
+	places := make([]place, len(members))
+	for i, member := range members {
+		o := ownerOf(field, member.ID)
+		b := o.bucket()
+		places[i] = place{b, len(fields[b])}
+		if fields[b] = append(fields[b], briefField+string(o)); member.Whole {
+			fields[b] = append(fields[b], wholeField+string(o))
+		}
+	}
+	var replies [buckets]*redis.SliceCmd
+	pipe := s.redis.Pipeline()
+	for b := range bucket(buckets) {
+		if len(fields[b]) > 0 {
+			replies[b] = pipe.HMGet(ctx, b.hash(), append(fields[b], savedField)...)
+		}
+	}
+	if _, err := pipe.Exec(ctx); err != nil {
+		s.outage.begin()
+	} else {
+		s.outage.end()
+	}
+
+	answer := found{profiles: make([]json.RawMessage, len(members))}
+	for i, p := range places {
+		values := replies[p.bucket].Val()
+		if len(values) == 0 || values[p.index] == nil && values[len(values)-1] == nil {
+			answer.unknown = append(answer.unknown, i)
+			continue
+		}
+		var whole any
+		if members[i].Whole {
+			whole = values[p.index+1]
+		}
+		_, profile := join(values[p.index], whole)
+		answer.profiles[i] = raw(profile)
+	}
+	return answer
+}
