@@ -136,6 +136,7 @@ linters:
             - github.com/liverank/liverank/internal/audit
             - github.com/liverank/liverank/internal/config
             - github.com/liverank/liverank/internal/progress
+            - github.com/liverank/liverank/internal/profiles
             - github.com/liverank/liverank/internal/ranking
             - github.com/liverank/liverank/internal/importer
             - github.com/liverank/liverank/event

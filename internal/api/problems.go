@@ -11,6 +11,7 @@ import (
 
 	"github.com/liverank/liverank/internal/moderation"
 	"github.com/liverank/liverank/internal/ranking"
+	"github.com/liverank/liverank/internal/rewards"
 )
 
 var refusalStatus = map[error]int{
@@ -20,6 +21,8 @@ var refusalStatus = map[error]int{
 	ranking.ErrNotListed:   http.StatusNotFound,
 	moderation.ErrNotFound: http.StatusNotFound,
 	moderation.ErrConflict: http.StatusConflict,
+	rewards.ErrNotDue:      http.StatusNotFound,
+	rewards.ErrNotYet:      http.StatusConflict,
 	ranking.ErrBusy:        http.StatusServiceUnavailable,
 }
 

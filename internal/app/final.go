@@ -14,20 +14,12 @@ import (
 
 // Reader reads the boards.
 func (s *Stores) Reader() *ranking.Reader {
-	return ranking.New(s.Config, ranking.Sources{Live: s.Boards, History: s.History, Index: closed.New(s.Redis)})
+	return ranking.New(s.Config, ranking.Sources{Live: s.Boards, History: s.History, Index: closed.New(s.Redis), Profiles: s.Profiles()})
 }
 
 func (s *Stores) finalStages(*slog.Logger) []pipeline.Stage {
 	return []pipeline.Stage{finalize.Stage(finalize.Options{
-		Redis: s.Redis, History: s.History, Boards: s.Config.Boards, Streams: s.Config.Streams, Bell: s.Bell, Corrected: s.corrected,
+		Redis: s.Redis, History: s.History, Boards: s.Config.Boards, Streams: s.Config.Streams, Bell: s.Bell,
+		Corrected: func(ctx context.Context) (event.Positions, error) { return correct.Reached(ctx, s.Redis) },
 	})}
-}
-
-func (s *Stores) corrected(ctx context.Context) (event.Positions, error) {
-	progress, err := correct.ReadProgress(ctx, s.Redis)
-	if len(progress.Done) > 0 {
-		delete(progress.Done, event.ActionsLedger)
-		progress.Done[event.CorrectionsLedger] = event.Position{Seq: progress.Last}
-	}
-	return progress.Done, err
 }

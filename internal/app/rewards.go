@@ -5,6 +5,7 @@ import (
 
 	"github.com/liverank/liverank/internal/api"
 	"github.com/liverank/liverank/internal/profiles"
+	"github.com/liverank/liverank/internal/rewards"
 	"github.com/liverank/liverank/pipeline"
 )
 
@@ -15,4 +16,9 @@ func (s *Stores) rewardStages(*slog.Logger) []pipeline.Stage {
 	return []pipeline.Stage{s.Profiles().Stage(s.Bell, s.installation.Prepare)}
 }
 
-func (s *Stores) rewardOptions() api.RewardOptions { return api.RewardOptions{Profiles: s.Profiles()} }
+// Office pays rewards.
+func (s *Stores) Office() *rewards.Office { return rewards.New(s.Config, s.Watcher, s.Reader()) }
+
+func (s *Stores) rewardOptions() api.RewardOptions {
+	return api.RewardOptions{Claims: s.Office(), Profiles: s.Profiles()}
+}

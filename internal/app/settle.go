@@ -53,7 +53,10 @@ func (c *Connections) settleOnce(ctx context.Context) (*Stores, error) {
 	defer stop(nil)
 	go func() { stop(c.watchCrew(ctx, force.ID)) }()
 	stores := c.With(cfg)
-	return stores, stores.Watcher.Settle(ctx)
+	if err := stores.Watcher.Settle(ctx); err != nil {
+		return nil, err
+	}
+	return stores, c.Profiles().Saved(ctx, c.Bell)
 }
 
 // watchCrew returns once a wait under one configuration could never end.

@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/pipeline/correct"
 	"github.com/liverank/liverank/pipeline/finalize"
 	"github.com/liverank/liverank/sinks/closed"
 )
@@ -15,14 +16,32 @@ func (w *Watcher) finalized(ctx context.Context, target event.Positions) error {
 	if err != nil {
 		return err
 	}
-	all, digest := maps.Clone(target), finalize.Digest(w.Boards)
+	all := maps.Clone(target)
 	all[event.ImportLedger] = snapshot.Positions[event.ImportLedger]
+	return w.awaitFinalizer(ctx, all, target)
+}
+
+// awaitFinalizer gives up if Redis loses the entries at inRedis.
+func (w *Watcher) awaitFinalizer(ctx context.Context, target, inRedis event.Positions) error {
+	digest := finalize.Digest(w.Boards)
 	return Until(ctx, func() (bool, error) {
 		progress, err := closed.New(w.Redis).Progress(ctx)
-		if err != nil || progress.Definitions == digest && progress.Done.Reached(all) {
+		if err != nil || progress.Definitions == digest && progress.Done.Reached(target) {
 			return true, err
 		}
 		w.Bell.Ring(ctx, finalize.Hurry)
-		return false, w.stillHolds(ctx, target)
+		return false, w.stillHolds(ctx, inRedis)
 	})
+}
+
+// Revised waits until the standings of final windows have all that is in the streams now, and every correction that follows.
+func (w *Watcher) Revised(ctx context.Context) error {
+	if err := w.Corrected(ctx); err != nil {
+		return err
+	}
+	target, err := correct.Reached(ctx, w.Redis)
+	if err != nil {
+		return err
+	}
+	return w.awaitFinalizer(ctx, target, nil)
 }

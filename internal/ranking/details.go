@@ -2,10 +2,17 @@ package ranking
 
 import (
 	"context"
+	"encoding/json"
 
+	"github.com/liverank/liverank/internal/profiles"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
 )
+
+// Profiles finds members' profiles, as *profiles.Store does.
+type Profiles interface {
+	Lookup(ctx context.Context, field string, members []profiles.Member) ([]json.RawMessage, error)
+}
 
 // detail adds to a reply's entries what is kept apart from scores. What cannot be had in time is left out.
 func (r *Reader) detail(ctx context.Context, table windows.Table, list []Entry, own *Entry) {
@@ -17,6 +24,18 @@ func (r *Reader) detail(ctx context.Context, table windows.Table, list []Entry, 
 		entries = append(entries, own)
 	}
 	r.addTimesListed(ctx, table, entries)
+	r.addProfiles(ctx, table.Board.Rank, entries)
+}
+
+func (r *Reader) addProfiles(ctx context.Context, field string, entries []*Entry) {
+	members := make([]profiles.Member, len(entries))
+	for i, entry := range entries {
+		members[i] = profiles.Member{ID: entry.Member, Whole: entry.Rank <= history.ListedRanks}
+	}
+	found, _ := r.profiles.Lookup(ctx, field, members) // scores without names are better than no page
+	for i, profile := range found {
+		entries[i].Profile = profile
+	}
 }
 
 func (r *Reader) addTimesListed(ctx context.Context, table windows.Table, entries []*Entry) {

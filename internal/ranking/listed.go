@@ -28,7 +28,8 @@ type listed struct {
 	weight  int
 	queue   map[history.Series]map[string]*listing
 	running bool
-	resting time.Time // until when nothing is asked
+	began   time.Time // of the query that is running
+	resting time.Time // until when nothing is asked; zero unless the last query failed
 }
 
 type listedKey struct {
@@ -86,11 +87,14 @@ func (l *listed) find(ctx context.Context, key listedKey, stamp int64) *listing 
 	}
 	entry := l.queue[key.series][key.scope]
 	if entry == nil {
-		entry = &listing{until: time.Now().Add(listedPatience), done: make(chan struct{})}
+		entry = &listing{done: make(chan struct{})}
+		if hanging := l.running && time.Since(l.began) > listedPatience; !hanging && l.resting.IsZero() {
+			entry.until = time.Now().Add(listedPatience)
+		}
 	}
 	entry.stamp, l.scopes[key], l.queue[key.series][key.scope] = stamp, entry, entry
 	if !l.running {
-		l.running = true
+		l.running, l.began = true, time.Now()
 		go l.run(context.WithoutCancel(ctx))
 	}
 	return entry
@@ -107,6 +111,7 @@ func (l *listed) run(ctx context.Context) {
 		cancel()
 
 		l.mu.Lock()
+		l.resting = time.Time{}
 		for scope, entry := range batch {
 			if err != nil {
 				delete(l.scopes, listedKey{series, scope})
@@ -136,6 +141,7 @@ func (l *listed) next() (history.Series, map[string]*listing) {
 		if len(waiting) == 0 {
 			delete(l.queue, series)
 		}
+		l.began = time.Now()
 		return series, batch
 	}
 	l.running = false

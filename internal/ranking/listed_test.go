@@ -29,6 +29,9 @@ func TestAHangingHistoryDelaysOnlyTheFirstPages(t *testing.T) {
 		for range 100 {
 			same(t, "the count", mustRead(t, r, income("hour")).Entries[0].TimesListed, nil)
 		}
-		same(t, "time waited", time.Since(began), listedPatience)
+		other := PageRequest{Selector: Selector{Board: "supporters", Scope: "r1", Trusted: true}}
+		time.Sleep(time.Millisecond)
+		same(t, "another board's count", mustRead(t, r, other).Entries[0].TimesListed, nil)
+		same(t, "time waited", time.Since(began), listedPatience+time.Millisecond)
 	})
 }

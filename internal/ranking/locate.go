@@ -10,3 +10,8 @@ import (
 func (r *Reader) Locate(s Selector) (windows.Query, error) {
 	return r.locate(s, time.Now().UnixMilli())
 }
+
+// LocateWindow is Locate for all scopes.
+func (r *Reader) LocateWindow(s Selector) (windows.Query, error) {
+	return r.locateWindow(s, time.Now().UnixMilli())
+}

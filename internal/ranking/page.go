@@ -1,6 +1,7 @@
 package ranking
 
 import (
+	"encoding/json"
 	"time"
 
 	"github.com/liverank/liverank/windows"
@@ -44,7 +45,9 @@ type Entry struct {
 	Member string        `json:"member"`
 	Score  windows.Score `json:"score"`
 
-	TimesListed *int64 `json:"times_listed,omitempty" nullable:"false" doc:"In the top 10 of a window that ends: the final windows with the member in their top 10."`
+	TimesListed *int64          `json:"times_listed,omitempty" nullable:"false" doc:"In the top 10 of a window that ends: the final windows with the member in their top 10."`
+	Tier        string          `json:"tier,omitempty" doc:"The first of the board's tiers that the member is in."`
+	Profile     json.RawMessage `json:"profile,omitempty" doc:"Whole in the top 10, and only name and avatar below."`
 }
 
 // Page is part of a table.
@@ -59,42 +62,51 @@ type Page struct {
 type Place struct {
 	Heading
 	Entry
-	Behind  *windows.Score `json:"behind"`
-	Entries []Entry        `json:"entries,omitempty" nullable:"false" doc:"With around: the member and those on each side."`
+	Behind     *windows.Score `json:"behind"`
+	Percentile float64        `json:"percentile" doc:"The percentage of listed members at this rank or below, from 0.01 to 100 for the first."`
+	Entries    []Entry        `json:"entries,omitempty" nullable:"false" doc:"With around: the member and those on each side."`
 }
 
 func newPage(q windows.Query, found windows.Page, source Source, now int64) *Page {
-	page := &Page{Heading: newHeading(q.Table, found, source, now), Entries: newEntries(found.Entries)}
+	page := &Page{Heading: newHeading(q.Table, found, source, now), Entries: newEntries(q.Board, found)}
 	if found.More {
 		page.Next = new(cursorAfter(q, found.Span, found.Entries[len(found.Entries)-1]))
 	}
 	if found.Me != nil {
-		page.Me = new(newEntry(*found.Me))
+		page.Me = new(newEntry(q.Board, *found.Me, found.Total))
 	}
 	return page
 }
 
 func newPlace(q windows.Query, found windows.Page, source Source, now int64, withNeighbours bool) *Place {
-	place := &Place{Heading: newHeading(q.Table, found, source, now), Entry: newEntry(*found.Me)}
+	place := &Place{Heading: newHeading(q.Table, found, source, now), Entry: newEntry(q.Board, *found.Me, found.Total)}
+	place.Percentile = percentile(place.Rank, found.Total)
 	for _, entry := range found.Entries {
 		if entry.Rank == place.Rank-1 {
 			place.Behind = new(entry.Score.Add(place.Score.Neg()))
 		}
 	}
 	if withNeighbours {
-		place.Entries = newEntries(found.Entries)
+		place.Entries = newEntries(q.Board, found)
 	}
 	return place
 }
 
-func newEntry(entry windows.Entry) Entry {
-	return Entry{Rank: entry.Rank, Member: entry.Member, Score: entry.Score}
+// percentile is never 0, and is 100 for the first alone.
+func percentile(rank, total int64) float64 {
+	const whole = 100 * 100
+	hundredths := (total - rank + 1) * whole / total
+	return float64(max(hundredths, 1)) / 100
 }
 
-func newEntries(found []windows.Entry) []Entry {
-	entries := make([]Entry, len(found))
-	for i := range found {
-		entries[i] = newEntry(found[i])
+func newEntry(board *windows.Board, entry windows.Entry, total int64) Entry {
+	return Entry{Rank: entry.Rank, Member: entry.Member, Score: entry.Score, Tier: board.Tier(entry, total)}
+}
+
+func newEntries(board *windows.Board, found windows.Page) []Entry {
+	entries := make([]Entry, len(found.Entries))
+	for i, entry := range found.Entries {
+		entries[i] = newEntry(board, entry, found.Total)
 	}
 	return entries
 }

@@ -40,9 +40,10 @@ type History interface {
 
 // Sources is where a Reader finds its answers.
 type Sources struct {
-	Live    Live
-	Index   Index
-	History History
+	Live     Live
+	Index    Index
+	History  History
+	Profiles Profiles
 }
 
 // Reader answers questions about the boards of one configuration. It is safe for concurrent use.
@@ -53,13 +54,15 @@ type Reader struct {
 	past   *guard
 	tables pastTables
 	listed *listed
+
+	profiles Profiles
 }
 
 // New makes a Reader. It needs no closing.
 func New(cfg *config.Config, from Sources) *Reader {
 	live := newBreaker(from.Live)
 	return &Reader{
-		config: cfg, live: live, index: &index{store: from.Index, live: live},
+		config: cfg, profiles: from.Profiles, live: live, index: &index{store: from.Index, live: live},
 		past: newGuard(from.History), tables: pastTables{from.History, cfg.Streams}, listed: &listed{store: from.History},
 	}
 }

@@ -70,7 +70,7 @@ func TestACursorKeepsItsPlaceWindowAndRange(t *testing.T) {
 			time.Sleep(2 * time.Hour)
 			s.commit("m119", "m120")
 			second := mustRead(t, r, PageRequest{Selector: Selector{Board: "income"}, Cursor: *first.Next})
-			same(t, "first of page two, among ties", second.Entries[0], Entry{Rank: 108, Member: "m106", Score: windows.ScoreOf(1)})
+			same(t, "first of page two, among ties", fmt.Sprint(second.Entries[0].Rank, second.Entries[0].Member), "108m106")
 			same(t, "window", second.Window, window)
 			same(t, "span", s.asked.Span == span && !s.asked.Present, true)
 			same(t, "range", fmt.Sprint(s.asked.Min, s.asked.Max), "1 499")

@@ -92,9 +92,9 @@ func (r *Reader) recordQuery(request RecordRequest) (table windows.Table, q hist
 			return table, q, badRequest("before: %v", err)
 		}
 	}
-	if q.Limit, err = checkLimit(request.Limit); err != nil {
+	if q.Limit, err = CheckLimit(request.Limit); err != nil {
 		return table, q, err
 	}
-	q.Member, err = cleanMember(request.Member)
+	q.Member, err = CleanMember(request.Member)
 	return located.Table, q, err
 }

@@ -98,7 +98,7 @@ func (r *Reader) pageQuery(request PageRequest, now int64) (q windows.Query, err
 	if err != nil {
 		return q, err
 	}
-	if q.Limit, err = checkLimit(request.Limit); err != nil {
+	if q.Limit, err = CheckLimit(request.Limit); err != nil {
 		return q, err
 	}
 	if q.Offset = request.Offset; q.Offset < 0 || q.Offset > MaxOffset {
@@ -127,11 +127,12 @@ func (r *Reader) memberQuery(request MemberRequest, now int64) (windows.Query, e
 	}
 	q.Around = max(request.Around, 1) // the one above is needed for Behind
 	q.Limit = 2*q.Around + 1
-	q.Me, err = cleanMember(request.Member)
+	q.Me, err = CleanMember(request.Member)
 	return q, err
 }
 
-func checkLimit(limit int64) (int64, error) {
+// CheckLimit refuses a page size that is out of bounds, and makes 0 the default.
+func CheckLimit(limit int64) (int64, error) {
 	if limit = cmp.Or(limit, DefaultLimit); limit < 1 || limit > MaxLimit {
 		return 0, badRequest("limit must be from 1 to %d, not %d", MaxLimit, limit)
 	}
@@ -166,7 +167,8 @@ func cleanID(name, id string) (string, error) {
 	return id, nil
 }
 
-func cleanMember(member string) (string, error) {
+// CleanMember trims a member's id as an event's is, or refuses it.
+func CleanMember(member string) (string, error) {
 	member, err := cleanID("member", member)
 	if err == nil && member == "" {
 		return "", badRequest("member is empty: give an id")
@@ -181,7 +183,7 @@ func cleanMembers(members []string) (clean []string, err error) {
 	}
 	clean = slices.Clone(members)
 	for i, member := range members {
-		if clean[i], err = cleanMember(member); err != nil {
+		if clean[i], err = CleanMember(member); err != nil {
 			return nil, err
 		}
 	}

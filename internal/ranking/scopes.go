@@ -43,7 +43,7 @@ func (r *Reader) Scopes(ctx context.Context, request ScopesRequest) (*Scopes, er
 	if q.Board.Per == "" {
 		return nil, badRequest("board %s has no scopes", q.Board.Name)
 	}
-	if q.Limit, err = checkLimit(request.Limit); err != nil {
+	if q.Limit, err = CheckLimit(request.Limit); err != nil {
 		return nil, err
 	}
 	r.usual(ctx, &q, now)

@@ -2,6 +2,7 @@ package ranking
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"sync"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/internal/profiles"
 	"github.com/liverank/liverank/sinks/closed"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
@@ -74,7 +76,7 @@ func newReader(t *testing.T, members int) (*Reader, *stores) {
 	s.commit()
 	// A bubble must not end while flights that outlived their readers still wait for time to pass.
 	t.Cleanup(func() { time.Sleep(time.Hour) })
-	return New(cfg, Sources{Live: liveStore{s}, Index: liveStore{s}, History: pastStore{stores: s}}), s
+	return New(cfg, Sources{Live: liveStore{s}, Index: liveStore{s}, Profiles: liveStore{s}, History: pastStore{stores: s}}), s
 }
 
 func (s *stores) with(change func()) {
@@ -117,6 +119,10 @@ func (s liveStore) Series(context.Context, string) (closed.Series, bool, error) 
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return closed.Series{Commit: s.revisions}, true, nil
+}
+
+func (liveStore) Lookup(context.Context, string, []profiles.Member) ([]json.RawMessage, error) {
+	return nil, nil
 }
 
 func (pastStore) FinalWindow(context.Context, history.Series, int64, calendar.Span) (*history.Revision, error) {

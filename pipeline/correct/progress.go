@@ -38,6 +38,17 @@ func ReadProgress(ctx context.Context, client *redisx.Client) (p Progress, err e
 	return p, nil
 }
 
+// Reached returns positions at which the corrections ledger holds just what the streams and imports call for.
+// It returns none until the corrector has first caught up. Of its own ledger's position only Seq is set.
+func Reached(ctx context.Context, client *redisx.Client) (event.Positions, error) {
+	p, err := ReadProgress(ctx, client)
+	if len(p.Done) > 0 {
+		delete(p.Done, event.ActionsLedger)
+		p.Done[event.CorrectionsLedger] = event.Position{Seq: p.Last}
+	}
+	return p.Done, err
+}
+
 func (p Progress) save(program *redisx.Program, key string) *redisx.Program {
 	text, _ := json.Marshal(p) //nolint:errchkjson // numbers only
 	return program.Command("SET", key).Bytes(text)

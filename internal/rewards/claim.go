@@ -1,0 +1,128 @@
+package rewards
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/progress"
+	"github.com/liverank/liverank/internal/ranking"
+	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/windows"
+)
+
+const claimTimeout = 20 * time.Second
+
+var (
+	errUnsettled = errors.New("the standings may lack something that has arrived")
+	errFixed     = errors.New("another claim has just fixed the standings")
+)
+
+// Request is a claim. Its Window is by default the board's first that has rewards.
+type Request struct {
+	ranking.Selector
+	Member  string
+	TraceID string
+}
+
+// claiming is one claim on its way, through however many attempts.
+type claiming struct {
+	*Office
+	query           windows.Query
+	member, traceID string
+	id              string
+	settled         bool // all that had arrived when the claim was made is in the standings
+}
+
+// Claim pays a member what is due, or returns the claim that did. It reports whether this call was the one that paid.
+// After an error that is no refusal the claim may have been recorded, and a repeat tells.
+func (o *Office) Claim(ctx context.Context, request Request) (claim *Claim, first bool, err error) {
+	c := &claiming{Office: o, traceID: request.TraceID, id: rand.Text()}
+	if c.query, err = o.reader.Locate(o.withWindow(request.Selector)); err != nil {
+		return nil, false, err
+	}
+	if c.member, err = ranking.CleanMember(request.Member); err != nil {
+		return nil, false, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, claimTimeout)
+	defer cancel()
+	var paid *event.Action
+	err = progress.Until(ctx, func() (done bool, err error) {
+		if paid, err = c.attempt(ctx); errors.Is(err, errUnsettled) {
+			err = o.watcher.Revised(ctx)
+			if c.settled = err == nil; c.settled {
+				return false, nil
+			}
+		}
+		if errors.Is(err, errFixed) || ledger.OffChain(err) { // upkeep restores a ledger that Redis has lost
+			return false, nil
+		}
+		return true, err
+	})
+	if err == nil {
+		claim, err = claimOf(paid, c.query.Board.Zone)
+	}
+	return claim, err == nil && claim.ClaimID == c.id, err
+}
+
+func (c *claiming) attempt(ctx context.Context) (*event.Action, error) {
+	v, err := c.consult(ctx)
+	if err != nil || v.paid != nil {
+		return v.paid, err
+	}
+	own, err := c.action(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	var paid *event.Action
+	reached, err := c.log.Append(ctx, v.known, func(later []event.Action) (*event.Action, error) {
+		if paid = claimAmong(later, func(subject string) bool { return subject == own.Subject }); paid != nil {
+			return nil, nil //nolint:nilnil // nothing is to be appended
+		}
+		if !v.fixed && claimAmong(later, func(subject string) bool { return strings.HasPrefix(subject, v.table) }) != nil {
+			return nil, nil //nolint:nilnil // its terms are read from history by the next attempt
+		}
+		ban, err := c.log.BanOn(ctx, v.standings.Board.Rank, c.member)
+		if err == nil && ban != nil {
+			err = refuse(ErrNotDue, "%s %.60q is banned, and so gets no reward", v.standings.Board.Rank, c.member)
+		}
+		paid = own
+		return own, err
+	})
+	if err == nil {
+		err = c.watcher.InHistory(ctx, event.Positions{event.ActionsLedger: reached})
+	}
+	if err == nil && paid == nil {
+		err = errFixed
+	}
+	return paid, err
+}
+
+func claimAmong(later []event.Action, wanted func(subject string) bool) *event.Action {
+	if i := slices.IndexFunc(later, func(a event.Action) bool { return a.Kind == claimAction && wanted(a.Subject) }); i >= 0 {
+		return &later[i]
+	}
+	return nil
+}
+
+func (c *claiming) action(ctx context.Context, v finding) (*event.Action, error) {
+	now, err := c.watcher.Redis.Time(ctx).Result()
+	if err != nil {
+		return nil, err
+	}
+	series, span := v.standings.Series(), v.standings.Span
+	r := record{
+		ClaimID: c.id, Board: series.Board, Version: series.Version, Window: series.Window, Scope: v.scope, Start: span.Start, End: span.End,
+		Member: c.member, Rewards: v.due.Rewards, Rank: v.due.Rank, Score: v.due.Score.String(), Revision: v.due.Revision,
+	}
+	if !v.fixed {
+		r.Offered = v.offered
+	}
+	detail, err := json.Marshal(r)
+	return &event.Action{Kind: claimAction, Subject: v.subject(c.member), At: now.UnixMilli(), TraceID: c.traceID, Detail: detail}, err
+}

@@ -1,0 +1,65 @@
+package rewards
+
+import (
+	"time"
+
+	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/pipeline/actions"
+	"github.com/liverank/liverank/windows"
+)
+
+const claimAction = "claim"
+
+// record is the detail of a claim. The view `claims` reads it too.
+type record struct {
+	ClaimID string `json:"claim_id"`
+	Board   string `json:"board"`
+	Version int64  `json:"version"`
+	Window  string `json:"window"`
+	Scope   string `json:"scope"`
+	Start   int64  `json:"start"`
+	End     int64  `json:"end"`
+	Member  string `json:"member"`
+
+	Rewards  []string `json:"rewards"`
+	Rank     int64    `json:"rank"`
+	Score    string   `json:"score"` // text, as ClickHouse reads no JSON number past 64 bits
+	Revision int64    `json:"revision"`
+
+	Offered windows.Rewards `json:"offered,omitempty"` // all the window's rewards, in a table's first claim
+}
+
+// Due is what a member of a final window has earned.
+type Due struct {
+	Scope    string        `json:"scope"`
+	Member   string        `json:"member"`
+	Reward   string        `json:"reward" doc:"The first of rewards."`
+	Rewards  []string      `json:"rewards" nullable:"false" doc:"That of the member's rank, then that of each threshold reached, highest first."`
+	Rank     int64         `json:"rank"`
+	Score    windows.Score `json:"score"`
+	Revision int64         `json:"revision" doc:"Of the standings that decide."`
+}
+
+// Claim is a claim that was paid.
+type Claim struct {
+	ClaimID string `json:"claim_id" doc:"The same in every answer to this member's claims on this window and scope."`
+	Board   string `json:"board"`
+	Window  string `json:"window"`
+	Start   string `json:"start" format:"date-time"`
+	End     string `json:"end" format:"date-time"`
+	Due
+	Claimed string `json:"claimed" format:"date-time"`
+}
+
+func claimOf(action *event.Action, zone *time.Location) (*Claim, error) {
+	r, err := actions.Detail[record](action)
+	if err != nil {
+		return nil, err
+	}
+	score, err := windows.ParseScore(r.Score)
+	return &Claim{
+		ClaimID: r.ClaimID, Board: r.Board, Window: r.Window,
+		Start: windows.FormatEdge(r.Start, zone), End: windows.FormatEdge(r.End, zone), Claimed: windows.FormatEdge(action.At, zone),
+		Due: Due{Scope: r.Scope, Member: r.Member, Reward: r.Rewards[0], Rewards: r.Rewards, Rank: r.Rank, Score: score, Revision: r.Revision},
+	}, err
+}
