@@ -24,9 +24,10 @@ const (
 // Import gathers a file's rows in tables of its own, which nobody else reads, so that ClickHouse can compare them
 // with history whatever their number. It is for one goroutine, and must be closed.
 type Import struct {
-	store        *Store
-	read, sifted string // its tables
-	rows         int64
+	store *Store
+	// Its tables: the file's rows, the identities that come more than once there and in history, and the rows with their fates.
+	read, shared, sifted string
+	rows                 int64
 
 	filling, sending *eventRows
 	sent             chan error // holds the outcome of sending, once there is one
@@ -42,14 +43,21 @@ func (s *Store) BeginImport(ctx context.Context) (*Import, error) {
 		return nil, err
 	}
 	name := fmt.Sprintf("%s_%016x", scratchName(time.Now()), rand.Uint64()) //nolint:gosec // unique, not secret
-	im := &Import{store: s, read: name + "_read", sifted: name + "_sifted", filling: &eventRows{}, sending: &eventRows{}, sent: make(chan error, 1)}
+	im := &Import{
+		store: s, read: name + "_read", shared: name + "_shared", sifted: name + "_sifted",
+		filling: &eventRows{}, sending: &eventRows{}, sent: make(chan error, 1),
+	}
 	im.sent <- nil
-	for table, own := range map[string]string{im.read: "seq", im.sifted: "seq, entry_seq, '' AS fate"} {
+	for table, columns := range map[string]string{
+		im.read:   "seq, " + carriedColumns,
+		im.shared: "toUInt32(0) AS short, seq AS line, seq AS in_file",
+		im.sifted: "seq, entry_seq, toLowCardinality('') AS fate, " + carriedColumns,
+	} {
 		// The tables are read whole and soon dropped, so merging their parts would be wasted.
 		err := s.exec(ctx, "make a table for the import", nil, fmt.Sprintf(`
 			CREATE TABLE %s %s ORDER BY tuple()
 			SETTINGS max_bytes_to_merge_at_max_space_in_pool = 0, parts_to_delay_insert = 100000, parts_to_throw_insert = 100000
-			EMPTY AS SELECT %s, %s FROM event_rows`, table, tables.Plain, own, carriedColumns))
+			EMPTY AS SELECT %s FROM event_rows`, table, tables.Plain, columns))
 		if err != nil {
 			im.Close(ctx)
 			return nil, err

@@ -3,6 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/liverank/liverank/event"
 )
@@ -13,9 +14,11 @@ const (
 	// rowIdentity is what a row is known by, but for which repeat it is.
 	rowIdentity = "reinterpretAsUInt128(if(id != '', sipHash128(type, id), " + rowContent + "))"
 
-	// boundedMemory makes ClickHouse sort on disk and write in small parts, so that its memory hardly grows with the file.
-	boundedMemory = `SETTINGS max_threads = 2, max_insert_threads = 1, max_block_size = 16384, prefer_external_sort_block_bytes = 1048576,
-		max_bytes_before_external_sort = 67108864, max_bytes_ratio_before_external_sort = 0, min_insert_block_size_bytes = 67108864`
+	// boundedMemory makes ClickHouse sort and group on disk, and write in small parts, so that its memory hardly grows with the file.
+	boundedMemory = `SETTINGS max_threads = 2, max_insert_threads = 1, short_circuit_function_evaluation = 'force_enable',
+		max_block_size = 16384, prefer_external_sort_block_bytes = 1048576,
+		max_bytes_before_external_sort = 67108864, max_bytes_ratio_before_external_sort = 0,
+		max_bytes_before_external_group_by = 134217728, max_bytes_ratio_before_external_group_by = 0, min_insert_block_size_bytes = 67108864`
 )
 
 // Sifted says what becomes of an import's rows.
@@ -43,41 +46,78 @@ func (im *Import) Sift(ctx context.Context) (*Sifted, error) {
 	return im.sift(ctx, snap)
 }
 
-// sift sorts the file's rows together with those of history that may be the same, which come first, and counts
-// through each identity. A row's entry id is its time and a hash, so neither depends on the order of the file.
+// sift gives each row its fate. A row's entry id is its time and a hash, so neither depends on the order of the file.
+//
+// Counting through every identity with a window function took two thirds of an import's time, so that is
+// left to those which the file repeats. Four bytes of an identity, its short, are enough to pass over the others.
 func (im *Import) sift(ctx context.Context, snap Snapshot) (*Sifted, error) {
 	if err := im.flush(ctx); err != nil {
 		return nil, err
 	}
-	if err := im.store.exec(ctx, "compare the file with history", nil, "TRUNCATE TABLE "+im.sifted); err != nil {
-		return nil, err
-	}
 	p := params{}
-	// Four bytes of each identity are enough to pass over nearly all of history.
-	err := im.store.exec(ctx, "compare the file with history", p, fmt.Sprintf(`
-		INSERT INTO %[1]s (seq, entry_seq, fate, %[3]s)
-		SELECT seq, bitShiftRight(sipHash64(identity, repeat), 1),
-			multiIf(id != '' AND repeat > 1, 'repeated', repeat <= held, 'known', 'new'), %[3]s
-		FROM (
-			SELECT *, countIf(in_file = 1) OVER same AS repeat, countIf(in_file = 0) OVER same AS held
-			FROM (
-				SELECT %[4]s AS identity, 1 AS in_file, %[5]s AS content, seq, %[3]s FROM %[2]s
-				UNION ALL
-				SELECT %[4]s AS identity, 0, toFixedString('', 16), 0, toDateTime64(0, 3, 'UTC'), '', '', '', '', '', '', 0, [], [], [], []
-				FROM event_rows
-				WHERE %[6]s AND verdict != 'invalid' AND type IN (SELECT type FROM %[2]s)
-					AND (id != '' OR ts BETWEEN (SELECT minIf(ts, id = '') FROM %[2]s) AND (SELECT maxIf(ts, id = '') FROM %[2]s))
-					AND toUInt32(identity) IN (SELECT toUInt32(%[4]s) FROM %[2]s WHERE %[7]t)
-			)
-			WINDOW same AS (PARTITION BY identity ORDER BY in_file, ts, content, trace_id ROWS UNBOUNDED PRECEDING)
-		)
-		WHERE in_file = 1 `+boundedMemory,
-		im.sifted, im.read, carriedColumns, rowIdentity, rowContent, snap.holds(p), len(snap.shares) > 0))
+	repeated := "(SELECT short FROM " + im.shared + " WHERE in_file > 1)"
+	held := func(shorts string) string {
+		return fmt.Sprintf(`event_rows WHERE %[2]s AND verdict != 'invalid' AND type IN (SELECT type FROM %[1]s)
+			AND (id != '' OR ts BETWEEN (SELECT minIf(ts, id = '') FROM %[1]s) AND (SELECT maxIf(ts, id = '') FROM %[1]s))
+			AND toUInt32(%[3]s) IN %[4]s`, im.read, snap.holds(p), rowIdentity, shorts)
+	}
+	names := strings.NewReplacer(
+		"$read", im.read, "$shared", im.shared, "$sifted", im.sifted, "$carried", carriedColumns, "$identity", rowIdentity, "$content", rowContent,
+		"$repeated", repeated, "$held_repeated", held(repeated), "$bounded", boundedMemory,
+		"$held", held(fmt.Sprintf("(SELECT toUInt32(%s) FROM %s WHERE %t)", rowIdentity, im.read, len(snap.shares) > 0)),
+	)
+	run := func(statements ...string) (err error) {
+		for _, sql := range statements {
+			if err == nil {
+				err = im.store.exec(ctx, "compare the file with history", p, names.Replace(sql))
+			}
+		}
+		return err
+	}
+	var repeats bool
+	err := run("TRUNCATE TABLE $shared", "TRUNCATE TABLE $sifted", findShared, siftSingles)
+	if err == nil {
+		err = im.store.each(ctx, "look for repeated rows", nil, "SELECT true FROM "+repeated+" LIMIT 1", []any{&repeats}, nil)
+	}
+	if err == nil && repeats {
+		err = run(siftRepeats)
+	}
 	if err != nil {
 		return nil, err
 	}
 	return im.count(ctx)
 }
+
+const (
+	findShared = `
+		INSERT INTO $shared
+		SELECT toUInt32(identity), max(line), countIf(line > 0) AS in_file
+		FROM (SELECT $identity AS identity, seq AS line FROM $read UNION ALL SELECT $identity, toUInt64(0) FROM $held)
+		GROUP BY identity HAVING in_file > 0 AND count() > 1 $bounded`
+
+	siftSingles = `
+		INSERT INTO $sifted (seq, entry_seq, fate, $carried)
+		WITH $identity AS identity
+		SELECT seq, bitShiftRight(sipHash64(identity, toUInt64(1)), 1), if(seq IN (SELECT line FROM $shared), 'known', 'new'), $carried
+		FROM $read WHERE toUInt32(identity) NOT IN $repeated $bounded`
+
+	// The rows of history come first within an identity.
+	siftRepeats = `
+		INSERT INTO $sifted (seq, entry_seq, fate, $carried)
+		SELECT seq, bitShiftRight(sipHash64(identity, repeat), 1),
+			multiIf(id != '' AND repeat > 1, 'repeated', repeat <= held, 'known', 'new'), $carried
+		FROM (
+			SELECT *, countIf(in_file = 1) OVER same AS repeat, countIf(in_file = 0) OVER same AS held
+			FROM (
+				SELECT $identity AS identity, 1 AS in_file, $content AS content, seq, $carried FROM $read WHERE toUInt32(identity) IN $repeated
+				UNION ALL
+				SELECT $identity, 0, toFixedString('', 16), 0, toDateTime64(0, 3, 'UTC'), '', '', '', '', '', '', 0, [], [], [], []
+				FROM $held_repeated
+			)
+			WINDOW same AS (PARTITION BY identity ORDER BY in_file, ts, content, trace_id ROWS UNBOUNDED PRECEDING)
+		)
+		WHERE in_file = 1 $bounded`
+)
 
 func (im *Import) count(ctx context.Context) (*Sifted, error) {
 	sifted := &Sifted{NewByType: map[string]int64{}, Remembered: map[string]int64{}, Start: event.MaxTime}
@@ -86,7 +126,7 @@ func (im *Import) count(ctx context.Context) (*Sifted, error) {
 		rows, frames, line, start, end, remembered int64
 	)
 	sql := `WITH toUnixTimestamp64Milli(ts) AS time
-		SELECT fate, toString(type), toInt64(count()), toInt64(countIf(combo != '')), toInt64(min(seq)), min(time), max(time), maxIf(time, id != '' OR combo != '')
+		SELECT toString(fate), toString(type), toInt64(count()), toInt64(countIf(combo != '')), toInt64(min(seq)), min(time), max(time), maxIf(time, id != '' OR combo != '')
 		FROM ` + im.sifted + " GROUP BY fate, type ORDER BY min(seq) DESC"
 	err := im.store.each(ctx, "count the file's rows", nil, sql, []any{&fate, &kind, &rows, &frames, &line, &start, &end, &remembered}, func() error {
 		sifted.Remembered[kind] = max(sifted.Remembered[kind], remembered)
