@@ -27,6 +27,7 @@ type Store struct {
 	// fingerprints says, by board, what a generation must have been built from to serve this configuration.
 	fingerprints map[string]string
 	seen         atomic.Pointer[Catalog] // the catalog as last read, for readers
+	companies    companies
 }
 
 // New makes the store for a configuration's boards and streams. It does no I/O.
@@ -38,6 +39,7 @@ func New(client *redisx.Client, boards []*windows.Board, streams []string) *Stor
 		s.fingerprints[b.Name] = fmt.Sprintf("%s/%x", b.Fingerprint(), inputs)
 	}
 	s.seen.Store(&Catalog{})
+	s.companies.waiting = map[pageID]*company{}
 	return s
 }
 

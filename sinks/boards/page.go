@@ -55,26 +55,53 @@ func (s *Store) Page(ctx context.Context, q windows.Query) (windows.Page, error)
 }
 
 func (s *Store) page(ctx context.Context, keys shardKeys, q *windows.Query) (windows.Page, error) {
-	table := keys.table(q.Window, q.Span)
-	reply, err := pageScript.RunRO(ctx, s.client, []string{keys.cursor(), table.ranks(q.Scope), table.tallies(q.Scope)}, pageArguments(q)...).Slice()
-	if err != nil {
-		return windows.Page{}, fmt.Errorf("reading board %s: %w", q.Board.Name, err)
+	var got reading
+	if len(q.Members) == 0 && q.Around == 0 && q.Min == nil && q.Max == nil && q.After == nil {
+		got = s.readInCompany(ctx, keys, q)
+	} else {
+		got = s.read(ctx, keys, q, append([]string{q.Me}, q.Members...))
 	}
-	switch status := reply[0]; {
-	case status == "closed":
-		return windows.Page{}, errClosed
-	case status == "expired" || status == "inexact":
-		return windows.Page{}, windows.ErrNotKept
-	case status == "sliding" && q.Window.Slides():
-		return windows.Page{}, errSliding
+	if got.err != nil {
+		return windows.Page{}, got.err
 	}
-	page, err := decodePage(reply, q)
-	if err == nil && q.Window.Slides() {
+	page := got.page
+	if page.Me = got.found[0]; len(q.Members) > 0 && q.Around == 0 {
+		page.Entries, page.More = pickFriends(got.found[1:], q)
+	}
+	if q.Window.Slides() {
 		if page.Span = q.Window.Span(page.AsOf); !q.Present && page.Span != q.Span {
 			return windows.Page{}, windows.ErrNotKept
 		}
 	}
-	return page, err
+	return page, nil
+}
+
+// reading is a run of a table's entries, and the places of some members, at one moment.
+type reading struct {
+	page  windows.Page
+	found []*windows.Entry // nil for one who is not listed
+	err   error
+}
+
+func (s *Store) read(ctx context.Context, keys shardKeys, q *windows.Query, members []string) (got reading) {
+	table, args := keys.table(q.Window, q.Span), pageArguments(q)
+	for _, member := range members {
+		args = append(args, member)
+	}
+	reply, err := pageScript.RunRO(ctx, s.client, []string{keys.cursor(), table.ranks(q.Scope), table.tallies(q.Scope)}, args...).Slice()
+	switch {
+	case err != nil:
+		got.err = fmt.Errorf("reading board %s: %w", q.Board.Name, err)
+	case reply[0] == "closed":
+		got.err = errClosed
+	case reply[0] == "expired" || reply[0] == "inexact":
+		got.err = windows.ErrNotKept
+	case reply[0] == "sliding" && q.Window.Slides():
+		got.err = errSliding
+	default:
+		got.page, got.found, got.err = decodePage(reply, q)
+	}
+	return got
 }
 
 func pageArguments(q *windows.Query) []any {
@@ -85,52 +112,45 @@ func pageArguments(q *windows.Query) []any {
 		}
 	}
 	const farthest = 1 << 40 // past any table, and exact in Lua
-	args := []any{expirySeconds, min(q.Offset, farthest), min(q.Limit, farthest), q.Me, q.Around, "", "", "", ""}
+	args := []any{expirySeconds, min(q.Offset, farthest), min(q.Limit, farthest), q.Around, "", "", "", ""}
+	if len(q.Members) > 0 {
+		args[2] = 0 // the entries are picked from those looked up
+	}
 	if q.Min != nil {
-		args[5] = q.Min.String()
+		args[4] = q.Min.String()
 	}
 	if q.Max != nil {
-		args[6] = q.Max.String()
+		args[5] = q.Max.String()
 	}
 	if q.After != nil {
-		args[7], args[8] = q.After.Score.String(), append(appendTie(nil, q.After.Reached), q.After.Member...)
-	}
-	for _, member := range q.Members {
-		args = append(args, member)
+		args[6], args[7] = q.After.Score.String(), append(appendTie(nil, q.After.Reached), q.After.Member...)
 	}
 	return args
 }
 
-func decodePage(reply []any, q *windows.Query) (page windows.Page, err error) {
+func decodePage(reply []any, q *windows.Query) (page windows.Page, found []*windows.Entry, err error) {
 	asOf, _ := reply[1].(string)
 	if page.AsOf, err = strconv.ParseInt(asOf, 10, 64); err != nil {
-		return page, errDamaged
+		return page, nil, errDamaged
 	}
 	page.Span, page.More = q.Span, reply[6] == int64(1)
 	page.Total, _ = reply[2].(int64)
-	if page.Me, err = decodeFound(reply[3]); err != nil {
-		return page, err
+	places, _ := reply[3].([]any)
+	found = make([]*windows.Entry, len(places))
+	for i := 0; err == nil && i < len(found); i++ {
+		found[i], err = decodeFound(places[i])
 	}
 	first, _ := reply[4].(int64)
 	run, _ := reply[5].([]any)
 	page.Entries = make([]windows.Entry, len(run)/2)
-	for i := range page.Entries {
-		if page.Entries[i], err = decodeEntry(first+int64(i), run[2*i], run[2*i+1]); err != nil {
-			return page, err
-		}
+	for i := 0; err == nil && i < len(page.Entries); i++ {
+		page.Entries[i], err = decodeEntry(first+int64(i), run[2*i], run[2*i+1])
 	}
-	if friends, _ := reply[7].([]any); len(friends) > 0 {
-		page.Entries, page.More, err = pickFriends(friends, q)
-	}
-	return page, err
+	return page, found, err
 }
 
-func pickFriends(friends []any, q *windows.Query) (entries []windows.Entry, more bool, err error) {
-	for _, friend := range friends {
-		e, err := decodeFound(friend)
-		if err != nil {
-			return nil, false, err
-		}
+func pickFriends(friends []*windows.Entry, q *windows.Query) (entries []windows.Entry, more bool) {
+	for _, e := range friends {
 		if e != nil && (q.Min == nil || e.Score.Compare(*q.Min) >= 0) && (q.Max == nil || e.Score.Compare(*q.Max) <= 0) &&
 			(q.After == nil || e.Compare(*q.After) > 0) {
 			entries = append(entries, *e)
@@ -139,7 +159,7 @@ func pickFriends(friends []any, q *windows.Query) (entries []windows.Entry, more
 	slices.SortFunc(entries, windows.Entry.Compare)
 	entries = slices.Compact(entries)
 	entries = entries[min(q.Offset, int64(len(entries))):]
-	return entries[:min(q.Limit, int64(len(entries)))], q.Limit < int64(len(entries)), nil
+	return entries[:min(q.Limit, int64(len(entries)))], q.Limit < int64(len(entries))
 }
 
 // decodeFound reads the script's answer about one member: nothing, or a rank, a name and a score.

@@ -1,8 +1,8 @@
 #!lua flags=no-writes
 -- Reads part of one table, with the shard's as_of, at one moment. Ranks here count from 0.
 local cursor, ranks, tallies = KEYS[1], KEYS[2], KEYS[3]
-local expiry, offset, limit, me, around = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), ARGV[4], tonumber(ARGV[5])
-local min, max, after_score, after_name = ARGV[6], ARGV[7], ARGV[8], ARGV[9] -- each may be empty; friends follow
+local expiry, offset, limit, around = tonumber(ARGV[1]), tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
+local min, max, after_score, after_name = ARGV[5], ARGV[6], ARGV[7], ARGV[8] -- each may be empty; members to look up follow
 
 local shard = redis.call('HMGET', cursor, 'as_of', 'sliding')
 if not shard[1] then return {'closed'} end
@@ -38,14 +38,12 @@ local function rank_after(score, name)
 end
 
 local total = redis.call('ZCARD', ranks)
-local mine = me ~= '' and find(me) or {}
-local first, stop, friends = 0, total, {}
+local first, stop, found = 0, total, {}
+for i = 9, #ARGV do found[i - 8] = ARGV[i] ~= '' and find(ARGV[i]) or {} end
 if around > 0 then
-  first, stop = math.max(0, (mine[1] or 0) - around), mine[1] and mine[1] + around + 1 or 0
+  local own = found[1][1]
+  first, stop = math.max(0, (own or 0) - around), own and own + around + 1 or 0
   limit = stop - first
-elseif #ARGV > 9 then
-  for i = 10, #ARGV do friends[i - 9] = find(ARGV[i]) end
-  stop = 0
 else
   if min ~= '' then stop = redis.call('ZCOUNT', ranks, min, '+inf') end
   if max ~= '' then first = redis.call('ZCOUNT', ranks, '(' .. max, '+inf') end
@@ -57,4 +55,4 @@ local last, entries = math.min(stop, first + limit) - 1, {}
 if last >= first then entries = redis.call('ZREVRANGE', ranks, first, last, 'WITHSCORES') end
 local best = first == 0 and entries[2] or redis.call('ZREVRANGE', ranks, 0, 0, 'WITHSCORES')[2] or '0'
 if tonumber(best) >= 2 ^ 53 then return {'inexact'} end
-return {shard[2] and 'sliding' or 'ok', shard[1], total, mine, first, entries, last + 1 < stop and 1 or 0, friends}
+return {shard[2] and 'sliding' or 'ok', shard[1], total, found, first, entries, last + 1 < stop and 1 or 0}

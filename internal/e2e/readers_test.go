@@ -1,0 +1,36 @@
+package e2e
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+
+	"github.com/liverank/liverank/internal/testapp"
+)
+
+// Readers of one page share round trips to Redis. Each must still get their own place, with their own latest gift.
+func TestACrowdOfReadersEachSeeTheirOwnLatestGift(t *testing.T) {
+	t.Parallel()
+	a := testapp.Run(t, incomeOnly)
+	var readers sync.WaitGroup
+	for n := 1; n <= 24; n++ {
+		readers.Go(func() {
+			room := fmt.Sprint("r", n)
+			for gifts := 1; gifts <= 5; gifts++ {
+				a.Request("POST", "/v1/events?wait=true", testapp.AppToken, fmt.Sprintf(`{"type": "gift", "room": %q, "value": %d}`, room, n))
+				for range 10 {
+					var page struct {
+						Me struct {
+							Member string
+							Score  int
+						}
+					}
+					if a.Get("/v1/boards/income?me="+room, &page); page.Me.Member != room || page.Me.Score != gifts*n {
+						t.Errorf("after %d gifts, %s got %+v", gifts, room, page.Me)
+					}
+				}
+			}
+		})
+	}
+	readers.Wait()
+}
