@@ -203,3 +203,18 @@ func TestImportsThatRunAtOnceLoadEachRowOnce(t *testing.T) {
 	w.Must(imports.Wait())
 	w.expect("income", "r1=103")
 }
+
+func TestRefundsAndBansReachImportedRows(t *testing.T) {
+	t.Parallel()
+	w := world{testapp.Run(t, configuration)}
+	if status, reply := w.Request("PUT", "/v1/admin/bans/user/bot", testapp.AdminToken, `{"since": "all"}`); status >= 300 {
+		t.Fatal(status, reply)
+	}
+	w.Send("type", "refund", "ref", "a", "value", 30)
+	w.Send("type", "gift", "room", "r2", "value", 50, "id", "b")
+	w.Settle()
+	const file = "ts,type,user,room,value,id,ref\n1772451000,gift,amy,r1,100,a,\n1772451000,gift,bot,r3,9,,\n1772451000,refund,,,5,,b\n"
+	_, err := w.Stores().Import(t.Context(), strings.NewReader(file), importer.Options{})
+	w.Must(err)
+	w.expect("income", "r1=70", "r2=45")
+}
