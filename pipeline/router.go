@@ -46,7 +46,7 @@ func Run(ctx context.Context, stages []Stage, leases Leases, log *slog.Logger) e
 	if err := router.Run(ctx); err != nil {
 		return err
 	}
-	if cause := context.Cause(ctx); errors.Is(cause, ErrFatal) {
+	if cause := context.Cause(ctx); fatal(cause) {
 		return cause
 	}
 	return nil

@@ -8,6 +8,9 @@ package pipeline
 import (
 	"context"
 	"errors"
+
+	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/pipeline/ledger"
 )
 
 // Stage is one handler of the router.
@@ -32,13 +35,22 @@ type Work func(ctx context.Context) error
 var (
 	// ErrReopen asks for a new session because what this one was opened on has changed. It is no failure.
 	ErrReopen = errors.New("the session is out of date")
-	// ErrWaiting marks an error that another stage is expected to mend soon. It is logged only if it lasts.
+	// ErrWaiting marks an error for which Waiting holds. Such an error is logged only if it lasts.
 	ErrWaiting = errors.New("waiting for another stage")
 	// ErrRepeatable marks a failure after which the same Work may be called again.
 	ErrRepeatable = errors.New("will be sent again")
 	// ErrFatal marks an error that only an operator can mend. It stops the router.
 	ErrFatal = errors.New("cannot go on")
 )
+
+// Waiting reports whether err is one that another stage or worker is expected to mend soon.
+func Waiting(err error) bool {
+	return errors.Is(err, ErrWaiting) || ledger.OffChain(err) || errors.Is(err, redisx.ErrOvertaken)
+}
+
+func fatal(err error) bool {
+	return errors.Is(err, ErrFatal) || errors.Is(err, ledger.ErrHistoryBehind)
+}
 
 // Mark makes errors.Is(err, mark) true without changing err's text. It leaves nil as it is.
 func Mark(err, mark error) error {

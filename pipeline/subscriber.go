@@ -88,7 +88,7 @@ func (s *subscriber) persist(ctx context.Context, held []string, messages chan<-
 	}()
 	for {
 		err := s.session(ctx, held, messages, committed)
-		if errors.Is(err, ErrFatal) {
+		if fatal(err) {
 			s.fatal(err)
 		}
 		if ctx.Err() != nil {
@@ -97,7 +97,7 @@ func (s *subscriber) persist(ctx context.Context, held []string, messages chan<-
 		if failingSince.IsZero() {
 			failingSince = time.Now()
 		}
-		expected := errors.Is(err, ErrReopen) || errors.Is(err, ErrWaiting) && time.Since(failingSince) < patience
+		expected := errors.Is(err, ErrReopen) || Waiting(err) && time.Since(failingSince) < patience
 		if !expected {
 			s.health.Failures.Inc()
 		}

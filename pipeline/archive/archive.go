@@ -50,16 +50,8 @@ type Options struct {
 func Stage(o Options) pipeline.Stage {
 	leases := append(slices.Clone(o.Streams), event.CorrectionsLedger, event.ActionsLedger)
 	return pipeline.Stage{Name: Name, Leases: leases, Open: func(ctx context.Context, held []string) (pipeline.Session, error) {
-		s, err := open(ctx, o, held)
-		return s, classify(err)
+		return open(ctx, o, held)
 	}}
-}
-
-func classify(err error) error {
-	if ledger.OffChain(err) || errors.Is(err, history.ErrSuperseded) {
-		return pipeline.Mark(err, pipeline.ErrWaiting)
-	}
-	return err
 }
 
 type session struct {
@@ -134,7 +126,7 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 		select {
 		case read := <-s.reads:
 			if read.Err != nil {
-				return nil, classify(read.Err)
+				return nil, read.Err
 			}
 			entries, size, more = append(entries, read.Entries...), size+read.Size(), read.More
 			wait := commitEvery
@@ -154,7 +146,7 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 		}
 		ready = ready || size >= mostBytes || hurried && !more && len(s.reads) == 0
 	}
-	return func(ctx context.Context) error { return classify(s.commit(ctx, entries)) }, nil
+	return func(ctx context.Context) error { return s.commit(ctx, entries) }, nil
 }
 
 func (s *session) commit(ctx context.Context, entries []ledger.Entry) error {

@@ -49,17 +49,10 @@ func Stage(o Options) pipeline.Stage {
 	return pipeline.Stage{Name: Name, Leases: []string{"all"}, Open: func(ctx context.Context, _ []string) (pipeline.Session, error) {
 		s, err := open(ctx, o)
 		if err != nil {
-			return nil, classify(err)
+			return nil, err
 		}
-		return pipeline.Periodic(pause, o.Bell.On(ctx, Hurry), func(ctx context.Context) error { return classify(s.work(ctx)) }), nil
+		return pipeline.Periodic(pause, o.Bell.On(ctx, Hurry), s.work), nil
 	}}
-}
-
-func classify(err error) error {
-	if ledger.OffChain(err) || errors.Is(err, redisx.ErrOvertaken) {
-		return pipeline.Mark(err, pipeline.ErrWaiting)
-	}
-	return err
 }
 
 type session struct {

@@ -33,16 +33,8 @@ type Options struct {
 // Stage dispatches each stream under a lease of its own.
 func Stage(o Options) pipeline.Stage {
 	return pipeline.Stage{Name: Name, Leases: o.Streams, Apart: true, Open: func(ctx context.Context, held []string) (pipeline.Session, error) {
-		s, err := open(ctx, o, held[0])
-		return s, classify(err)
+		return open(ctx, o, held[0])
 	}}
-}
-
-func classify(err error) error {
-	if ledger.OffChain(err) {
-		return pipeline.Mark(err, pipeline.ErrWaiting)
-	}
-	return err
 }
 
 type session struct {
@@ -90,7 +82,7 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 	select {
 	case read := <-s.reads:
 		if read.Err != nil {
-			return nil, classify(read.Err)
+			return nil, read.Err
 		}
 		return func(ctx context.Context) error { return s.show(ctx, &read) }, nil
 	case <-s.sumsDue:

@@ -10,7 +10,6 @@ package finalize
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -19,7 +18,6 @@ import (
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
-	"github.com/liverank/liverank/pipeline/ledger"
 	"github.com/liverank/liverank/sinks/closed"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
@@ -55,17 +53,10 @@ func Stage(o Options) pipeline.Stage {
 	return pipeline.Stage{Name: Name, Leases: []string{"all"}, Open: func(ctx context.Context, _ []string) (pipeline.Session, error) {
 		s, err := open(ctx, o)
 		if err != nil {
-			return nil, classify(err)
+			return nil, err
 		}
-		return pipeline.Periodic(pause, o.Bell.On(ctx, Hurry), func(ctx context.Context) error { return classify(s.work(ctx)) }), nil
+		return pipeline.Periodic(pause, o.Bell.On(ctx, Hurry), s.work), nil
 	}}
-}
-
-func classify(err error) error {
-	if ledger.OffChain(err) || errors.Is(err, redisx.ErrOvertaken) || errors.Is(err, history.ErrSuperseded) {
-		return pipeline.Mark(err, pipeline.ErrWaiting)
-	}
-	return err
 }
 
 // definitions lists the windows that become final, by fingerprint.

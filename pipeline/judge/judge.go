@@ -6,7 +6,6 @@ package judge
 
 import (
 	"context"
-	"errors"
 	"log/slog"
 	"time"
 
@@ -60,10 +59,10 @@ func open(ctx context.Context, o Options, stream string) (*session, error) {
 	s := &session{log: o.Log.With("stream", stream), decoder: event.NewDecoder(o.Zone)}
 	var err error
 	if s.writer, err = OpenLedger(ctx, ledger.New(o.Redis, stream), o.History, o.Rules, s.log); err != nil {
-		return nil, classify(err)
+		return nil, err
 	}
 	if s.bans, err = loadBans(ctx, actions.New(o.Redis)); err != nil {
-		return nil, classify(err)
+		return nil, err
 	}
 	s.judge = antispam.NewJudge(o.Rules, s.bans.Bans)
 	if s.notes, err = s.writer.Notes(ctx, s.judge.Recall); err != nil {
@@ -71,17 +70,6 @@ func open(ctx context.Context, o Options, stream string) (*session, error) {
 	}
 	s.arrivals = ledger.NewInput(o.Redis, stream).Watch(ctx, s.writer.State.Position.Entry)
 	return s, nil
-}
-
-func classify(err error) error {
-	switch {
-	case errors.Is(err, ledger.ErrHistoryBehind):
-		return pipeline.Mark(err, pipeline.ErrFatal)
-	case ledger.OffChain(err), errors.Is(err, redisx.ErrOvertaken):
-		return pipeline.Mark(err, pipeline.ErrWaiting)
-	default:
-		return err
-	}
 }
 
 func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
@@ -114,8 +102,8 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 }
 
 func repeatable(err error) error {
-	if ledger.OffChain(err) || errors.Is(err, redisx.ErrOvertaken) {
-		return classify(err)
+	if pipeline.Waiting(err) {
+		return err
 	}
 	return pipeline.Mark(err, pipeline.ErrRepeatable)
 }

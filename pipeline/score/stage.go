@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/liverank/liverank/event"
-	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/ledger"
@@ -40,19 +39,11 @@ func Stage(o Options) pipeline.Stage {
 		leases[group] = groupLease(group)
 	}
 	return pipeline.Stage{Name: Name, Leases: leases, Open: func(ctx context.Context, held []string) (pipeline.Session, error) {
-		s, err := open(ctx, o, held)
-		return s, classify(err)
+		return open(ctx, o, held)
 	}}
 }
 
 func groupLease(group int) string { return strconv.Itoa(100 + group)[1:] }
-
-func classify(err error) error {
-	if ledger.OffChain(err) || errors.Is(err, redisx.ErrOvertaken) {
-		return pipeline.Mark(err, pipeline.ErrWaiting)
-	}
-	return err
-}
 
 // Sound returns nil if the shards can be continued from their cursors. Otherwise Damaged holds for the
 // error if they must be built again.
@@ -137,7 +128,7 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return func(ctx context.Context) error { return classify(s.work(ctx, read, hurried)) }, nil
+	return func(ctx context.Context) error { return s.work(ctx, read, hurried) }, nil
 }
 
 func (s *session) work(ctx context.Context, read ledger.Read, hurried bool) error {

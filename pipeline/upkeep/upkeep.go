@@ -72,9 +72,6 @@ func Mend(ctx context.Context, client *redisx.Client, history actions.History, a
 		default:
 			err = log.Mend(ctx, history)
 		}
-		if errors.Is(err, ledger.ErrHistoryBehind) {
-			return pipeline.Mark(err, pipeline.ErrFatal)
-		}
 		if err != nil {
 			return err
 		}
