@@ -1,0 +1,86 @@
+// The overlay: a board, a room's gifts and its hearts on a clear background. Its URL is all its set-up.
+
+import { problemOf, useToken } from "../shared/api.js";
+import { Gifts, Hearts } from "../shared/audience.js";
+import { boardName, listBoards, windowName } from "../shared/boards.js";
+import { byId, say, setText } from "../shared/dom.js";
+import { countdown } from "../shared/format.js";
+import { follow, pause } from "../shared/live.js";
+import { Ranks } from "../shared/ranks.js";
+import { text, translate } from "../text/text.js";
+import { readSetup } from "./setup.js";
+
+/** @import { Problem } from "../shared/api.js" */
+
+const giftsShown = 3;
+const giftLifetime = 7000;
+const retry = 3000;
+
+translate();
+// A browser sends the fragment to no server.
+useToken(new URLSearchParams(location.hash.slice(1).replaceAll("+", "%2B")).get("token") ?? "");
+addEventListener("hashchange", () => location.reload());
+
+const setup = readSetup(new URLSearchParams(location.search));
+if (typeof setup === "string") say(byId("problem"), setup);
+else run(setup);
+
+/** @param {import("./setup.js").Setup} setup */
+async function run({ board, window, scope, room, limit, title, theme, scale, show }) {
+  document.documentElement.dataset.theme = theme;
+  document.documentElement.style.setProperty("--scale", String(scale));
+  const ranks = new Ranks(byId("ranks"));
+  const hearts = new Hearts(byId("hearts"));
+  const gifts = new Gifts(byId("gifts"), giftsShown, giftLifetime);
+
+  /** @type {import("../shared/types.js").Page | undefined} */
+  let shown;
+  setInterval(() => shown && setText(byId("clock"), countdown(shown).value), 250);
+
+  const table = show.has("board") && { board: board || (await firstBoard()), window, scope, limit };
+  follow({ ...table, room }, {
+    lost,
+    board(page) {
+      shown = page;
+      showStatus(page.source === "history" ? "history" : "live");
+      say(byId("problem"), "");
+      setText(byId("title"), title || `${boardName(page.board)} · ${windowName(page.window)}`);
+      byId("board").hidden = false;
+      byId("empty").hidden = page.entries.length > 0;
+      ranks.show(page);
+    },
+    reactions(reactions) {
+      if (show.has("hearts")) hearts.react(reactions);
+    },
+    event(event) {
+      if (show.has("gifts")) gifts.show(event);
+      if (show.has("hearts")) hearts.celebrate(event);
+    },
+  }, new AbortController().signal);
+}
+
+/** Nobody is there to reload an overlay, so it waits for a service that is away. */
+async function firstBoard() {
+  for (; ; await pause(retry)) {
+    const reply = await listBoards().catch(problemOf);
+    const first = Array.isArray(reply) && reply.find((board) => !board.per);
+    if (first) return first.name;
+    if (Array.isArray(reply)) say(byId("problem"), text.overlayNeedsBoard);
+    else lost(reply);
+  }
+}
+
+/**
+ * An outage only changes a dot, since it is on air. A mistake in the URL is spelled out.
+ * @param {Problem} [problem]
+ */
+function lost(problem) {
+  showStatus("reconnecting");
+  if (problem && !problem.passing) say(byId("problem"), problem.message);
+}
+
+/** @param {keyof typeof text.statuses} status */
+function showStatus(status) {
+  byId("status").dataset.status = status;
+  byId("status").ariaLabel = text.statuses[status];
+}

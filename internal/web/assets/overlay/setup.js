@@ -1,0 +1,43 @@
+// Reads the overlay's set-up from its URL.
+
+import { text } from "../text/text.js";
+
+/**
+ * @typedef {object} Setup
+ * @property {string} board
+ * @property {string} window
+ * @property {string} scope
+ * @property {string} room
+ * @property {string} title
+ * @property {string} theme
+ * @property {number} limit
+ * @property {number} scale
+ * @property {Set<string>} show
+ */
+
+const parameters = ["board", "window", "scope", "room", "limit", "title", "theme", "scale", "show", "lang"];
+const themes = ["dark", "light", "clear"];
+const parts = ["board", "gifts", "hearts"];
+
+/**
+ * @param {URLSearchParams} query
+ * @returns {Setup | string} the set-up, or what is wrong with it
+ */
+export function readSetup(query) {
+  const value = (/** @type {string} */ name) => query.get(name)?.trim() ?? "";
+  const unknown = [...query.keys()].find((name) => !parameters.includes(name));
+  if (unknown === "token") return text.tokenInQuery;
+  if (unknown !== undefined) return text.unknownParameter(unknown, parameters.join(", "));
+
+  const setup = {
+    board: value("board"), window: value("window"), scope: value("scope"), room: value("room"), title: value("title"),
+    theme: value("theme") || "dark", limit: Number(value("limit") || 5), scale: Number(value("scale") || 1),
+    show: new Set(value("show") ? value("show").split(",") : parts),
+  };
+  if (!themes.includes(setup.theme)) return text.badParameter("theme", themes.join(", "));
+  if (!Number.isInteger(setup.limit) || setup.limit < 1 || setup.limit > 100) return text.badParameter("limit", "1 – 100");
+  if (!(setup.scale >= 0.5 && setup.scale <= 4)) return text.badParameter("scale", "0.5 – 4");
+  if ([...setup.show].some((part) => !parts.includes(part))) return text.badParameter("show", parts.join(", "));
+  if (!setup.show.has("board") && !setup.room) return text.overlayNeedsRoom;
+  return setup;
+}

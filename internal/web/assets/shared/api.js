@@ -1,0 +1,119 @@
+// Calls the API. Paths are relative, so the pages also work under a proxy's prefix.
+
+import { text } from "../text/text.js";
+
+/** @typedef {Record<string, string | number | boolean | null | undefined>} Query Empty values are left out. */
+
+const replyTimeout = 30_000;
+
+/** A refusal from the API, or, with status 0, no answer at all. */
+export class Problem extends Error {
+  /**
+   * @param {number} status
+   * @param {{detail?: string, errors?: {message: string}[], candidates?: unknown[]}} [body]
+   */
+  constructor(status, body = {}) {
+    const causes = (body.errors ?? []).map((error) => error.message);
+    super([body.detail ?? text.unreachable, ...causes].join(": "));
+    this.status = status;
+    this.candidates = body.candidates ?? [];
+  }
+
+  /** The same request may succeed later. */
+  get passing() {
+    return this.status === 0 || this.status === 429 || this.status >= 500;
+  }
+
+  get needsToken() {
+    return this.status === 401 || this.status === 403;
+  }
+}
+
+/**
+ * Narrows what was caught. Anything but a Problem is a fault of the page, and is thrown on.
+ * @param {unknown} error
+ */
+export function problemOf(error) {
+  if (error instanceof Problem) return error;
+  throw error;
+}
+
+let token = "";
+
+/** @param {string} value */
+export function useToken(value) {
+  // A header is bytes, and fetch refuses other characters.
+  token = String.fromCharCode(...new TextEncoder().encode(value.trim()));
+}
+
+let clockError = 0;
+
+/** The server's time, so that a countdown is right on a device whose clock is not. */
+export const now = () => Date.now() + clockError;
+
+/** @param {Response} response */
+function setClock(response) {
+  const error = Date.parse(response.headers.get("Date") ?? "") + 500 - Date.now();
+  clockError = Math.abs(error) > 2000 ? error : 0; // the header has whole seconds
+}
+
+/** @param {Query} query */
+export function queryString(query) {
+  const given = Object.entries(query).filter(([, value]) => value);
+  return given.length ? `?${new URLSearchParams(given.map(([name, value]) => [name, String(value)]))}` : "";
+}
+
+/**
+ * A template tag that percent-encodes each value as one segment.
+ * @param {TemplateStringsArray} parts
+ * @param {string[]} values
+ */
+export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+
+const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+
+/**
+ * JSON.parse, except that integers which it could round become strings.
+ * @param {string} json
+ * @returns {any}
+ */
+export function parseExactly(json) {
+  return JSON.parse(json.replace(stringOrNumber, (word) => (/^-?\d{16,}$/.test(word) ? `"${word}"` : word)));
+}
+
+/**
+ * Returns a successful response with its body unread, or throws a Problem.
+ * @param {string} url
+ * @param {{method?: string, body?: object, signal: AbortSignal}} options
+ */
+export async function request(url, { method, body, signal }) {
+  const headers = { ...(token && { Authorization: `Bearer ${token}` }), ...(body && { "Content-Type": "application/json" }) };
+  const response = await fetch(url, { method, headers, signal, cache: "no-store", body: body && JSON.stringify(body) }).catch(unanswered);
+  setClock(response);
+  if (response.ok) return response;
+  // A proxy's error page is not JSON.
+  throw new Problem(response.status, await response.json().catch(() => undefined));
+}
+
+/** @returns {never} */
+export function unanswered() {
+  throw new Problem(0);
+}
+
+/**
+ * @param {string} method
+ * @param {string} route
+ * @param {Query} [query]
+ * @param {object} [body]
+ * @returns {Promise<any>}
+ */
+export async function call(method, route, query = {}, body) {
+  const response = await request(route + queryString(query), { method, body, signal: AbortSignal.timeout(replyTimeout) });
+  return response.text().then(parseExactly).catch(unanswered);
+}
+
+/**
+ * @param {string} route
+ * @param {Query} [query]
+ */
+export const get = (route, query) => call("GET", route, query);

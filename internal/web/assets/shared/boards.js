@@ -1,0 +1,30 @@
+// Reads boards, and names them in the reader's language.
+
+import { get, path } from "./api.js";
+import { named, text } from "../text/text.js";
+
+/** @import { Board, Page, Table } from "./types.js" */
+
+/** @returns {Promise<Board[]>} */
+export const listBoards = async () => (await get("v1/boards")).boards;
+
+/**
+ * @param {Table} table
+ * @param {import("./api.js").Query} query
+ * @returns {Promise<Page>}
+ */
+export const readPage = ({ board, window, scope, at }, query) => get(path`v1/boards/${board}`, { window, scope, at, ...query });
+
+/** @param {string} name */
+export const boardName = (name) => named(text.boardNames, name);
+
+/** @param {string} name */
+export const fieldName = (name) => named(text.fieldNames, name);
+
+/** @param {string} window */
+export const slides = (window) => window.includes("/");
+
+/** @param {string} name */
+export function windowName(name) {
+  return slides(name) ? text.last(name.split("/")[0] ?? "") : named(text.windowNames, name);
+}

@@ -1,0 +1,77 @@
+// Writes numbers and times for people. Scores keep every digit.
+
+import { now } from "./api.js";
+import { slides } from "./boards.js";
+import { locale, text } from "../text/text.js";
+
+/** @import { Page, Whole } from "./types.js" */
+
+const wholes = new Intl.NumberFormat(locale);
+const changes = new Intl.NumberFormat(locale, { signDisplay: "exceptZero" });
+const shares = new Intl.NumberFormat(locale, { style: "percent", maximumFractionDigits: 1 });
+
+/** @param {Whole | bigint} value */
+export const whole = (value) => wholes.format(BigInt(value));
+
+/** @param {Whole | bigint} value */
+export const signed = (value) => changes.format(BigInt(value));
+
+/** @param {number} share from 0 to 1 */
+export const percent = (share) => shares.format(share);
+
+const moments = new Intl.DateTimeFormat(locale, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
+
+/**
+ * A time in the reader's own zone.
+ * @param {string} time
+ */
+export const moment = (time) => moments.format(new Date(time));
+
+/**
+ * What the clocks of the board's zone showed, read from the time's own digits, as if they were UTC.
+ * @param {string} time
+ */
+const wallClock = (time) => Date.parse(`${time.slice(0, 19)}Z`);
+
+const day = 86_400_000;
+
+/**
+ * A window's span on its board's clocks. Whole days are named without times.
+ * @param {string} start
+ * @param {string} end
+ */
+export function span(start, end) {
+  const [from, to] = [wallClock(start), wallClock(end)];
+  const year = new Date(from).getUTCFullYear() === new Date(now()).getUTCFullYear() ? undefined : "numeric";
+  /** @type {Intl.DateTimeFormatOptions} */
+  const date = { timeZone: "UTC", year, month: "short", day: "numeric" };
+  if (from % day === 0 && to % day === 0 && from < to) return new Intl.DateTimeFormat(locale, date).formatRange(from, to - 1);
+  const second = from % 60_000 || to % 60_000 ? "2-digit" : undefined;
+  const days = new Intl.DateTimeFormat(locale, date);
+  const times = new Intl.DateTimeFormat(locale, { timeZone: "UTC", hour: "2-digit", minute: "2-digit", second, hourCycle: "h23" });
+  return `${days.format(from)} ${times.format(from)} – ${to - from >= day ? `${days.format(to)} ` : ""}${times.format(to)}`;
+}
+
+/** @param {number} milliseconds */
+function duration(milliseconds) {
+  const seconds = Math.max(0, Math.ceil(milliseconds / 1000));
+  const [days, hours] = [Math.floor(seconds / 86_400), Math.floor(seconds / 3600) % 24];
+  const parts = [...(days || hours ? [hours] : []), Math.floor(seconds / 60) % 60, seconds % 60];
+  const clock = parts.map((part) => String(part).padStart(2, "0")).join(":");
+  return days ? `${text.days(days)} ${clock}` : clock;
+}
+
+/**
+ * How a page's window stands at this moment.
+ * @param {Page} page
+ * @returns {{label: string, value: string}}
+ */
+export function countdown({ start, end, state, window, revision }) {
+  if (!start || !end) return { label: "", value: "" };
+  const [untilStart, untilEnd] = [Date.parse(start) - now(), Date.parse(end) - now()];
+  if (untilStart > 2000) return { label: text.startsIn, value: duration(untilStart) };
+  if (slides(window)) return untilEnd > -5000 ? { label: text.movesIn, value: duration(untilEnd) } : { label: "", value: "" };
+  if (state === "final") return { label: revision ? text.revision(revision) : "", value: text.final };
+  if (state === "closing" || untilEnd <= 0) return { label: text.awaitingLate, value: text.closing };
+  return { label: text.endsIn, value: duration(untilEnd) };
+}

@@ -1,0 +1,42 @@
+// Chooses the language: the URL's, else the one chosen last, else the browser's.
+
+import { recall, remember } from "../shared/storage.js";
+import { en } from "./en.js";
+import { zh } from "./zh.js";
+
+const asked = new URLSearchParams(location.search).get("lang");
+const wishes = [asked, recall("localStorage", "language"), ...navigator.languages];
+
+export const language = wishes.map((tag) => tag?.slice(0, 2).toLowerCase()).find((tag) => tag === "en" || tag === "zh") ?? "en";
+export const locale = language === "zh" ? "zh-CN" : "en";
+export const text = language === "zh" ? zh : en;
+
+if (asked) remember("localStorage", "language", language);
+
+/**
+ * Translates a name that is known, and leaves any other as it is.
+ * @param {Record<string, string>} names
+ * @param {string} name
+ */
+export const named = (names, name) => (Object.hasOwn(names, name) && names[name]) || name;
+
+/** Fills in the elements whose data-text or data-label names a text. */
+export function translate() {
+  document.documentElement.lang = locale;
+  for (const element of document.querySelectorAll("[data-text]")) {
+    element.textContent = lookUp(element.getAttribute("data-text"));
+  }
+  for (const element of document.querySelectorAll("[data-label]")) {
+    const label = lookUp(element.getAttribute("data-label"));
+    element.setAttribute("aria-label", label);
+    if (element.matches("input")) element.setAttribute("placeholder", label);
+    if (element.matches("a, button, span")) element.setAttribute("title", label);
+  }
+}
+
+/** @param {string | null} key */
+function lookUp(key) {
+  const found = text[/** @type {keyof typeof text} */ (key)];
+  if (typeof found !== "string") throw new Error(`there is no text ${key}`);
+  return found;
+}
