@@ -15,13 +15,15 @@ torture: setup
 	go test ./internal/e2e -run TestTorture -count=1 -v -timeout 0 -torture 20m $(ARGS)
 
 # Runs every test against real stores. Flags for go test: make test ARGS=-race
-test: setup
+test:
+	@scripts/setup test
 	go test $(ARGS) ./...
 
 lint:
 	@command -v golangci-lint >/dev/null || { echo 'golangci-lint 2 is not on PATH: docs/development.md says how to get it' >&2; exit 1; }
 	go vet ./...
 	golangci-lint run ./...
+	scripts/setup tsc
 
 # Gets Redis and ClickHouse, unless they are there.
 setup:

@@ -13,11 +13,12 @@ import (
 	"github.com/liverank/liverank/internal/app"
 	"github.com/liverank/liverank/internal/config"
 	"github.com/liverank/liverank/internal/live"
+	"github.com/liverank/liverank/internal/web"
 )
 
 type serviceFlags struct {
 	Config     string `env:"LIVERANK_CONFIG" placeholder:"FILE" help:"Default: liverank.yaml if there is one, else the built-in configuration."`
-	Listen     string `env:"LIVERANK_LISTEN" default:"127.0.0.1:8080" help:"Address of the API."`
+	Listen     string `env:"LIVERANK_LISTEN" default:"127.0.0.1:8080" help:"Address of the API and the pages."`
 	OpsListen  string `env:"LIVERANK_OPS_LISTEN" default:"127.0.0.1:9464" help:"Address for operators: metrics and profiles."`
 	AppToken   string `env:"LIVERANK_APP_TOKEN" placeholder:"TOKEN" help:"Reads every board and posts events. Without one, those routes refuse everyone."`
 	AdminToken string `env:"LIVERANK_ADMIN_TOKEN" placeholder:"TOKEN" help:"Opens every route."`
@@ -25,6 +26,8 @@ type serviceFlags struct {
 	MaxViewers           uint32    `env:"LIVERANK_MAX_VIEWERS" default:"100000" help:"Live connections in all, if the limit on open files allows them."`
 	MaxViewersPerAddress uint32    `env:"LIVERANK_MAX_VIEWERS_PER_ADDRESS" default:"200" help:"Live connections from one address."`
 	Proxies              []network `env:"LIVERANK_PROXIES" placeholder:"CIDR" help:"Addresses or networks of proxies, which like loopback have no cap of their own."`
+
+	AvatarOrigins []web.Origin `env:"LIVERANK_AVATAR_ORIGINS" placeholder:"ORIGIN" help:"Where the pages may load profiles' avatars from, such as https://cdn.example.com."`
 
 	Ops opsFlags `embed:""`
 
@@ -108,7 +111,7 @@ func serve(ctx context.Context, flags serviceFlags, redisURL, clickhouseURL stri
 	return app.Serve(ctx, app.Options{
 		Config: cfg, Saved: saved, RedisURL: redisURL, ClickHouseURL: clickhouseURL, Listener: listener, OpsListener: opsListener,
 		AppToken: flags.AppToken, AdminToken: flags.AdminToken, Version: buildVersion(), Log: slog.Default(), Started: ready,
-		Ops: flags.Ops.options(), Roles: flags.roles, Viewers: viewers,
+		Ops: flags.Ops.options(), Roles: flags.roles, Viewers: viewers, AvatarOrigins: flags.AvatarOrigins,
 	})
 }
 

@@ -23,6 +23,7 @@ type Options struct {
 	Desk    Desk
 	Rewards RewardOptions
 	Live    LiveOptions
+	Pages   PageOptions
 	// Ready returns nil if reads can be answered.
 	Ready func(context.Context) error
 	// OnReplica, if set, reports whether Redis takes no writes. Every request that would write is then refused.

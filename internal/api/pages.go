@@ -7,4 +7,8 @@ type PageOptions struct {
 	AvatarOrigins []web.Origin // where avatars may be loaded from
 }
 
-func (s *server) pageRoutes() {}
+func (s *server) pageRoutes() {
+	for pattern, handler := range web.Routes(s.Pages.AvatarOrigins) {
+		s.router.HandleFunc(pattern, handler)
+	}
+}

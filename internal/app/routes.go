@@ -14,6 +14,6 @@ func (s *Stores) routes(o *service) http.Handler {
 	return api.New(api.Options{
 		Boards: reader, Intake: intake.New(s.Watcher, s.Config.Zone), Ready: s.ready, Desk: s.Desk(), Rewards: s.rewardOptions(),
 		AppToken: o.AppToken, AdminToken: o.AdminToken, Version: o.Version, Log: o.Log,
-		Live: api.LiveOptions{Hub: o.hub}, OnReplica: o.onReplica.Load, ProbesOnly: o.Roles == PipelineOnly,
+		Pages: api.PageOptions{AvatarOrigins: o.AvatarOrigins}, Live: api.LiveOptions{Hub: o.hub}, OnReplica: o.onReplica.Load, ProbesOnly: o.Roles == PipelineOnly,
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/liverank/liverank/internal/config"
 	"github.com/liverank/liverank/internal/live"
 	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/internal/web"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/judge"
@@ -40,6 +41,7 @@ type Options struct {
 	Log                     *slog.Logger
 	Roles                   Roles
 	Viewers                 live.Limits
+	AvatarOrigins           []web.Origin
 
 	// Started, if set, is called once the worker runs the configuration in force.
 	Started func(*config.Config)

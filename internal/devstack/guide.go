@@ -33,6 +33,10 @@ func (s *Stack) WriteGuide(w io.Writer, sample Sample) error {
 	if s.options.AppToken != "" {
 		appToken = "$LIVERANK_APP_TOKEN"
 	}
+	adminToken := "cat " + shellQuote(filepath.Join(s.folder, adminTokenFile))
+	if s.options.AdminToken != "" {
+		adminToken = "the admin token that you gave"
+	}
 	boards, err := url.JoinPath("http://"+s.Listen, "v1", "boards", sample.Board)
 	if err != nil {
 		return err
@@ -43,7 +47,7 @@ func (s *Stack) WriteGuide(w io.Writer, sample Sample) error {
 	}
 	return guideTemplate.Execute(w, map[string]any{
 		"Kind": s.options.Kind, "IsDemo": s.options.Kind == Demo, "Folder": s.folder, "Sample": sample,
-		"Listen": s.Listen, "Boards": boards, "AppToken": appToken, "Self": shortest(self),
+		"Listen": s.Listen, "Boards": boards, "AppToken": appToken, "AdminToken": adminToken, "Self": shortest(self),
 		"RedisPort": s.redis.Port, "RedisPassword": secret(redisPasswordFile), "RedisCLI": shortest(s.redis.cli()),
 		"ClickHousePort": s.clickHouse.Port, "ClickHouseHTTPPort": s.clickHouse.HTTPPort,
 		"User": clickHouseUser, "Database": database, "ClickHousePassword": secret(clickHousePasswordFile),

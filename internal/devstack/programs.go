@@ -38,6 +38,22 @@ func cacheFolder() (string, error) {
 	return userFolder("LIVERANK_CACHE_DIR", "XDG_CACHE_HOME", ".cache")
 }
 
+// FindTool returns the path of the first of some programs that is on PATH, or where `scripts/setup test` looks or installs.
+func FindTool(names ...string) (string, error) {
+	cache, err := cacheFolder()
+	if err != nil {
+		return "", err
+	}
+	for _, name := range names {
+		for _, place := range []string{name, filepath.Join("/usr/sbin", name), filepath.Join(cache, "tools", name)} {
+			if path, err := exec.LookPath(place); err == nil {
+				return path, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s is not installed: run `scripts/setup test`", names[0])
+}
+
 // FindRedis returns the path of a Redis server that is new enough: the one that
 // LIVERANK_REDIS_SERVER names, else one on PATH, else the one that scripts/setup installed.
 func FindRedis(ctx context.Context) (string, error) {

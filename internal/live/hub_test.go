@@ -26,6 +26,7 @@ type world struct {
 	mu       sync.Mutex
 	followed map[string]func(*channels.Message)
 	total    int64
+	delay    time.Duration
 	failure  error
 	read     int
 }
@@ -67,7 +68,7 @@ func (*world) Boards(bool) []ranking.Board {
 func (w *world) Page(context.Context, ranking.PageRequest) (page *ranking.Page, err error) {
 	w.with(func() {
 		w.read++
-		page, err = &ranking.Page{Heading: ranking.Heading{Total: w.total, AsOf: time.Now().String()}}, w.failure
+		page, err = &ranking.Page{Heading: ranking.Heading{Total: w.total, AsOf: time.Now().Add(-w.delay).Format(time.RFC3339Nano)}}, w.failure
 	})
 	return page, err
 }
@@ -210,6 +211,20 @@ func TestAPageIsReadOnceForAllAndSentWhenItChanges(t *testing.T) {
 		if _, err := w.Admit(w.t.Context(), Request{Pages: []Page{{Board: "income"}}}); !errors.Is(err, ranking.ErrNotPublic) {
 			w.t.Errorf("a board that became private: got %v", err)
 		}
+	})
+}
+
+func TestViewersHearOfADelayAndOfItsEnd(t *testing.T) {
+	inWorld(t, Limits{}, func(w *world) {
+		s := w.connect(Request{Pages: []Page{{Board: "income"}}}).keepReading()
+		pass(time.Minute + time.Millisecond)
+		w.expect(s, "event: board\n", 1, false)
+		w.with(func() { w.delay = 2 * lateAfter })
+		pass(time.Second)
+		w.expect(s, "event: board\n", 2, false)
+		w.with(func() { w.delay = 0 })
+		pass(time.Minute)
+		w.expect(s, "event: board\n", 3, false)
 	})
 }
 

@@ -25,12 +25,9 @@ http {
 
 func TestFramesPassAStockNginxAtOnce(t *testing.T) {
 	t.Parallel()
-	program, err := exec.LookPath("nginx")
+	program, err := devstack.FindTool("nginx")
 	if err != nil {
-		program, err = exec.LookPath("/usr/sbin/nginx") // only root has that folder on PATH
-	}
-	if err != nil {
-		t.Fatal("nginx is not installed: run scripts/setup test")
+		t.Fatal(err)
 	}
 	a := testapp.Run(t, configuration)
 	folder, address := t.TempDir(), devstack.Loopback(teststores.Port(t))

@@ -27,6 +27,10 @@ const (
 	historyPause = 2 * time.Second
 	finalPause   = 30 * time.Second
 
+	// While as_of is this far behind, an unchanged page is sent again now and then, so that viewers can tell.
+	lateAfter   = 10 * time.Second
+	remindEvery = 5 * time.Second
+
 	// Pages that few watch share a budget, so that any number of them slows neither Redis nor the popular ones.
 	readsPerSecond = 1000
 	popular        = 20
@@ -62,7 +66,8 @@ func (h *Hub) subjectOf(ctx context.Context, page Page, trusted bool) (subject, 
 func (h *Hub) watchPage(ctx context.Context, t *topic, settle func()) {
 	var (
 		shown   []byte
-		changed time.Time
+		sent    time.Time
+		wasLate bool
 	)
 	defer settle()
 	for {
@@ -77,11 +82,12 @@ func (h *Hub) watchPage(ctx context.Context, t *topic, settle func()) {
 		} else {
 			f := encode("board", string(whole)+"\n")
 			t.greet(f)
-			if !bytes.Equal(content, shown) {
-				shown, changed = content, time.Now()
+			late := isLate(page)
+			if !bytes.Equal(content, shown) || (late || wasLate) && time.Since(sent) >= remindEvery {
+				shown, sent, wasLate = content, time.Now(), late
 				t.publish(f)
 			}
-			pause = pauseAfter(page, time.Since(changed))
+			pause = pauseAfter(page, time.Since(sent))
 		}
 		settle()
 		select {
@@ -102,6 +108,11 @@ func marshal(page ranking.Page) (whole, content []byte, err error) {
 		content, err = json.Marshal(page)
 	}
 	return whole, content, err
+}
+
+func isLate(page *ranking.Page) bool {
+	asOf, err := time.Parse(time.RFC3339, page.AsOf)
+	return err == nil && time.Since(asOf) > lateAfter
 }
 
 func pauseAfter(page *ranking.Page, unchanged time.Duration) time.Duration {

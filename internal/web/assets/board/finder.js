@@ -1,8 +1,8 @@
 // Finds a member, and shows its place and its past.
 
 import { get, path, problemOf } from "../shared/api.js";
-import { readPage } from "../shared/boards.js";
-import { byId, el, fill, keepingFocus, onSubmit } from "../shared/dom.js";
+import { readPage, slides } from "../shared/boards.js";
+import { byId, el, figures, fill, keepingFocus, onSubmit } from "../shared/dom.js";
 import { percent, span, whole } from "../shared/format.js";
 import { pause } from "../shared/live.js";
 import { avatar, displayName } from "../shared/member.js";
@@ -33,6 +33,7 @@ search.onfocus = () => fill(byId("members"), ...onScreen.map((entry) => el("opti
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.ctrlKey || event.metaKey || event.target instanceof HTMLInputElement) return;
   event.preventDefault();
+  search.focus();
   search.select();
 });
 
@@ -52,7 +53,7 @@ export async function watchMember(view, signal) {
   const past = readPast(view);
   for (let drawn = ""; !signal.aborted; await pause(refresh)) {
     const [place, ranks] = await Promise.all([readPlace(view).catch(problemOf), past]);
-    const found = JSON.stringify(place);
+    const found = JSON.stringify({ ...place, as_of: "" });
     if (signal.aborted || found === drawn) continue;
     keepingFocus(card, () => fill(card, ...describe(view, place), pastRanks(ranks)));
     if (!drawn && card.dataset.member !== view.member) card.scrollIntoView({ block: "nearest" });
@@ -61,18 +62,14 @@ export async function watchMember(view, signal) {
   }
 }
 
-/** Browsers drop these ids from a path. */
-const dots = /^\.\.?$/;
-
 /**
  * @param {View} view
  * @returns {Promise<Place | null>}
  */
 async function readPlace(view) {
   const { board, window, scope, at, member } = view;
-  const { me, total } = await readPage(view, { me: member, limit: 1 });
-  if (!me || dots.test(member)) return me && { ...me, total };
-  return get(path`v1/boards/${board}/members/${member}`, { window, scope, at });
+  const { me } = await readPage(view, { me: member, limit: 1 }); // not being listed is no error here
+  return me && get(path`v1/boards/${board}/members/${member}`, { window, scope, at });
 }
 
 /**
@@ -81,9 +78,9 @@ async function readPlace(view) {
  * @returns {Promise<PastRank[]>}
  */
 async function readPast({ board, window, scope, member }) {
-  if (dots.test(member) || window.includes("/")) return [];
+  if (slides(window) || window === "all") return [];
   const reply = await get(path`v1/boards/${board}/members/${member}/history`, { window, scope, limit: 5 }).catch(problemOf);
-  return reply instanceof Error ? [] : reply.windows;
+  return reply instanceof Error ? [] : reply.history;
 }
 
 /**
@@ -92,7 +89,8 @@ async function readPast({ board, window, scope, member }) {
  */
 function describe(view, place) {
   const listed = place instanceof Error ? null : place;
-  const close = el("button", { className: "tool", ariaLabel: text.close }, "✕");
+  const close = el("button", { className: "tool", ariaLabel: text.close });
+  close.dataset.icon = "close";
   close.onclick = () => {
     go({ member: "" });
     search.value = "";
@@ -105,15 +103,15 @@ function describe(view, place) {
     close);
   if (!listed) return [header, el("p", { className: "muted", role: "status" }, place instanceof Error ? place.message : text.notListed)];
 
-  const figure = (/** @type {string} */ name, /** @type {string} */ value) => el("div", {}, el("dt", {}, name), el("dd", {}, value));
   const offset = Math.floor((listed.rank - 1) / pageSize) * pageSize;
   return [
     header,
-    el("dl", "figures",
-      figure(text.rank, `${whole(listed.rank)} / ${whole(listed.total)}`),
-      figure(text.score, whole(listed.score)),
-      listed.behind != null && figure(text.behind, whole(listed.behind)),
-      listed.percentile != null && figure(text.percentile, percent(listed.percentile / 100))),
+    figures(
+      [text.rank, `${whole(listed.rank)} / ${whole(listed.total)}`],
+      [text.score, whole(listed.score)],
+      [text.behind, listed.behind != null && whole(listed.behind)],
+      [text.percentile, listed.percentile != null && percent(listed.percentile / 100)],
+    ),
     offset !== view.offset && el("button", { className: "quiet", onclick: () => go({ offset }) }, text.showOnBoard),
   ];
 }

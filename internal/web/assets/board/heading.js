@@ -39,7 +39,7 @@ onSubmit(byId("scope-form", HTMLFormElement), goToScope);
 // A browser suggests only what matches the field's text, so it is emptied while one chooses.
 scope.onfocus = () => (scope.value = "");
 scope.onblur = () => (scope.value ||= scope.defaultValue);
-scope.oninput = (event) => {
+scope.oninput = (/** @type {Event} */ event) => {
   if (!(event instanceof InputEvent) || event.inputType === "insertReplacementText") goToScope(); // a suggestion was picked
 };
 

@@ -1,9 +1,9 @@
 // The board page. Each change of view ends all that the last one started, and starts afresh.
 
 import { now, problemOf, queryString } from "../shared/api.js";
-import { boardName, fieldName, listBoards } from "../shared/boards.js";
+import { boardName, fieldName, freshness, listBoards } from "../shared/boards.js";
 import { byId, el, fill, keepingFocus, say, setText } from "../shared/dom.js";
-import { whole } from "../shared/format.js";
+import { moment, whole } from "../shared/format.js";
 import { savedToken, saveToken, setUpFrame } from "../shared/frame.js";
 import { pause } from "../shared/live.js";
 import { Ranks } from "../shared/ranks.js";
@@ -120,8 +120,9 @@ async function showView(board, view, signal) {
  */
 function showPage(board, { at, offset }, page) {
   const fromHistory = page.source === "history";
-  showStatus(fromHistory ? "history" : at || page.state === "final" ? "past" : "live");
-  say(notice, fromHistory && !at && page.state === "open" ? text.fromHistory : "");
+  const present = !at && page.state !== "final";
+  showStatus(present ? freshness(page) : fromHistory ? "history" : "past");
+  say(notice, !present ? "" : freshness(page) === "delayed" ? text.delayed(moment(page.as_of)) : fromHistory ? text.fromHistory : "");
   showHeading(board, page);
   ranks.show(page);
   suggestMembers(page.entries);
@@ -142,7 +143,9 @@ function showPage(board, { at, offset }, page) {
 function showBoards(all, chosen) {
   const links = all.map((board) => {
     const link = el("a", { href: linkTo({ board: board.name }), ariaCurrent: board === chosen ? "page" : null }, boardName(board.name));
-    if (!board.public) link.append(el("span", { className: "private", role: "img", ariaLabel: text.private, title: text.private }));
+    if (!board.public) {
+      link.appendChild(el("span", { className: "private", role: "img", ariaLabel: text.private, title: text.private })).dataset.icon = "lock";
+    }
     link.onclick = (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();

@@ -1,6 +1,6 @@
 // The moderator's console. Its tab and its question are in its URL; its token never is.
 
-import { get, problemOf, useToken } from "../shared/api.js";
+import { get, Problem, problemOf, useToken } from "../shared/api.js";
 import { listBoards } from "../shared/boards.js";
 import { byId, fill, keepingFocus, onSubmit, say, setText } from "../shared/dom.js";
 import { savedToken, saveToken, setUpFrame } from "../shared/frame.js";
@@ -28,7 +28,7 @@ byId("sign-out").onclick = () => {
 onSubmit(byId("sign-in", HTMLFormElement), async () => {
   useToken(token.value);
   const reply = await get("v1/admin/bans", { limit: 1 }).catch(problemOf);
-  if (reply instanceof Error) return showSignIn(reply.needsToken ? text.notTheAdminToken : reply.message);
+  if (reply instanceof Problem) return showSignIn(reply.needsToken ? text.notTheAdminToken : reply.message);
   saveToken(token.value);
   remember("localStorage", "moderator", moderator.value.trim());
   token.value = "";
@@ -54,6 +54,7 @@ function showSignIn(complaint) {
   showDesk(false);
   fill(byId("main"));
   setText(byId("sign-in-problem"), complaint);
+  token.focus();
   token.select();
 }
 

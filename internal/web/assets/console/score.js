@@ -19,8 +19,7 @@ import { eventColumns, field, form, input, pagedTable, section, select } from ".
  */
 export function scoreForm(asked, boards) {
   const chosen = select("board", boards.map(({ name }) => [name, boardName(name)]), asked("board"));
-  const ofBoard = el("div");
-  ofBoard.style.display = "contents";
+  const ofBoard = el("div", "group");
   (chosen.onchange = () => {
     const board = boards[chosen.selectedIndex];
     if (!board) return;

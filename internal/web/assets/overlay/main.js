@@ -2,7 +2,7 @@
 
 import { problemOf, useToken } from "../shared/api.js";
 import { Gifts, Hearts } from "../shared/audience.js";
-import { boardName, listBoards, windowName } from "../shared/boards.js";
+import { boardName, freshness, listBoards, windowName } from "../shared/boards.js";
 import { byId, say, setText } from "../shared/dom.js";
 import { countdown } from "../shared/format.js";
 import { follow, pause } from "../shared/live.js";
@@ -42,7 +42,7 @@ async function run({ board, window, scope, room, limit, title, theme, scale, sho
     lost,
     board(page) {
       shown = page;
-      showStatus(page.source === "history" ? "history" : "live");
+      showStatus(freshness(page));
       say(byId("problem"), "");
       setText(byId("title"), title || `${boardName(page.board)} · ${windowName(page.window)}`);
       byId("board").hidden = false;

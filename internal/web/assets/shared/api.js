@@ -10,11 +10,10 @@ const replyTimeout = 30_000;
 export class Problem extends Error {
   /**
    * @param {number} status
-   * @param {{detail?: string, errors?: {message: string}[], candidates?: unknown[]}} [body]
+   * @param {{detail?: string, candidates?: unknown[]}} [body]
    */
   constructor(status, body = {}) {
-    const causes = (body.errors ?? []).map((error) => error.message);
-    super([body.detail ?? text.unreachable, ...causes].join(": "));
+    super(body.detail ?? text.unreachable);
     this.status = status;
     this.candidates = body.candidates ?? [];
   }
@@ -65,10 +64,11 @@ export function queryString(query) {
 
 /**
  * A template tag that percent-encodes each value as one segment.
+ * A browser would drop the segments . and .., so they get a space, which the API trims.
  * @param {TemplateStringsArray} parts
  * @param {string[]} values
  */
-export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));
+export const path = (parts, ...values) => String.raw(parts, ...values.map((value) => encodeURIComponent(value).replace(/^\.\.?$/, "%20$&")));
 
 const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 

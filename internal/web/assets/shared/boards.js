@@ -1,6 +1,6 @@
 // Reads boards, and names them in the reader's language.
 
-import { get, path } from "./api.js";
+import { get, now, path } from "./api.js";
 import { named, text } from "../text/text.js";
 
 /** @import { Board, Page, Table } from "./types.js" */
@@ -27,4 +27,15 @@ export const slides = (window) => window.includes("/");
 /** @param {string} name */
 export function windowName(name) {
   return slides(name) ? text.last(name.split("/")[0] ?? "") : named(text.windowNames, name);
+}
+
+const longestDelay = 15_000;
+
+/**
+ * How far a page of the present can be trusted to be of this moment.
+ * @param {Page} page
+ */
+export function freshness({ source, as_of }) {
+  if (source === "history") return "history";
+  return now() - Date.parse(as_of) > longestDelay ? "delayed" : "live";
 }

@@ -24,6 +24,14 @@ export function fill(parent, ...children) {
 }
 
 /**
+ * A grid of named values. Those without a value are left out.
+ * @param {[name: string, value: Child][]} named
+ */
+export function figures(...named) {
+  return el("dl", "figures", ...named.map(([name, value]) => value && el("div", {}, el("dt", {}, name), el("dd", {}, el("bdi", {}, value)))));
+}
+
+/**
  * @template {HTMLElement} [T=HTMLElement]
  * @param {string} id
  * @param {new () => T} [kind]

@@ -35,6 +35,7 @@
  * @property {string | null} start
  * @property {string | null} end
  * @property {number | null} [revision]
+ * @property {string} as_of
  * @property {number} total
  * @property {Entry[]} entries
  * @property {Entry | null} me
