@@ -26,8 +26,8 @@ export function avatar(member) {
   const source = typeof member.profile?.avatar === "string" ? member.profile.avatar : "";
   const initial = graphemes.segment(displayName(member)).containing(0)?.segment.toUpperCase();
   const face = el("span", { className: "avatar", ariaHidden: "true" }, emoji.test(source) ? source : initial);
-  const hue = [...member.member].reduce((hash, character) => (hash * 31 + (character.codePointAt(0) ?? 0)) % 360, 7);
-  face.style.setProperty("--hue", String(hue));
+  const hue = [...member.member].reduce((hash, character) => (hash * 31 + (character.codePointAt(0) ?? 0)) % 223, 7);
+  face.style.setProperty("--hue", String(165 + hue)); // white is hard to read on yellows and greens
   if (mayLoad(source)) {
     const picture = el("img", { alt: "", src: source, onerror: () => picture.remove() });
     face.append(picture);

@@ -74,7 +74,7 @@ export const en = {
   rank: "Rank",
   score: "Score",
   behind: "To the next rank",
-  percentile: "Ahead of",
+  percentile: "Percentile",
   showOnBoard: "Show on the board",
   pastRanks: "Past ranks",
   /** @type {(times: number) => string} */
@@ -196,7 +196,7 @@ export const en = {
   onNoBoard: "No board gives points for this event.",
   noEvents: "No events.",
   explainScore: "Explain the score",
-  nowOrDate: "Now, or 2027-03-01",
+  nowOrDate: "Now, or 2027-03-01 20:00",
   allEvents: "All",
   missed: "Missed",
 };

@@ -66,7 +66,7 @@ export const zh = {
   rank: "名次",
   score: "分数",
   behind: "距上一名",
-  percentile: "超过",
+  percentile: "百分位",
   showOnBoard: "在榜单中查看",
   pastRanks: "往期名次",
   timesListed: (times) => `前十 ×${times}`,
@@ -176,7 +176,7 @@ export const zh = {
   onNoBoard: "没有榜单为这个事件计分。",
   noEvents: "没有事件。",
   explainScore: "查看分数明细",
-  nowOrDate: "现在，或 2027-03-01",
+  nowOrDate: "现在，或 2027-03-01 20:00",
   allEvents: "全部",
   missed: "未计入",
 };
