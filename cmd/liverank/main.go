@@ -33,7 +33,6 @@ type commands struct {
 	Imports    importCommands     `embed:""`
 	Moderation moderationCommands `embed:""`
 	Rewards    rewardCommands     `embed:""`
-	Ops        opsCommands        `embed:""`
 
 	LogLevel  slog.Level       `env:"LIVERANK_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"One of debug, info, warn and error."`
 	LogFormat string           `env:"LIVERANK_LOG_FORMAT" default:"text" enum:"text,json" help:"One of text and json."`

@@ -9,26 +9,32 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/liverank/liverank/internal/telemetry"
 )
 
 // router is a ServeMux whose refusals are problems, and whose path values can be any text.
 //
 // ServeMux takes the segment %2F for a trailing slash, and splits at every %2F in a path that also has
 // a bare brace. So it is shown paths still escaped, and values are unescaped once it has matched.
-type router struct{ mux *http.ServeMux }
+type router struct {
+	mux    *http.ServeMux
+	routes map[string]*telemetry.Route // by pattern
+}
 
 const anyOtherRoute = "/"
 
 var wildcard = regexp.MustCompile(`\{(\w+)(?:\.\.\.)?\}`)
 
 func newRouter() *router {
-	r := &router{http.NewServeMux()}
-	r.mux.HandleFunc(anyOtherRoute, r.refuse)
+	r := &router{http.NewServeMux(), map[string]*telemetry.Route{}}
+	r.HandleFunc(anyOtherRoute, r.refuse)
 	return r
 }
 
 // HandleFunc adds a route. Those that are not JSON operations, such as pages, may call it directly.
 func (r *router) HandleFunc(pattern string, handler func(http.ResponseWriter, *http.Request)) {
+	r.routes[pattern] = telemetry.RouteOf(pattern)
 	wildcards := wildcard.FindAllStringSubmatch(pattern, -1)
 	r.mux.HandleFunc(pattern, func(w http.ResponseWriter, request *http.Request) {
 		for _, match := range wildcards {

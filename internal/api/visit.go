@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"runtime/debug"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 )
@@ -41,8 +42,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		header.Set("Access-Control-Allow-Origin", "*")
 		header.Set("Access-Control-Expose-Headers", traceHeader+", Retry-After")
 	}
-	defer s.survive(w, v)
-	s.router.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), visitKey{}, v)))
+	reply, r := &recorder{ResponseWriter: w}, r.WithContext(context.WithValue(r.Context(), visitKey{}, v))
+	defer s.measure(reply, r, time.Now())
+	defer s.survive(reply, v)
+	s.router.ServeHTTP(reply, r)
 }
 
 func (s *server) survive(w http.ResponseWriter, v *visit) {

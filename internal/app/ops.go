@@ -1,28 +1,62 @@
 package app
 
 import (
+	"context"
 	"net/http"
-	"net/http/pprof"
 	"time"
+
+	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/internal/telemetry"
 )
 
+// surveyTimeout keeps a Redis that hangs from costing a scrape the metrics of the process itself.
+const surveyTimeout = 3 * time.Second
+
 // OpsOptions is how a service is observed.
-type OpsOptions struct{}
+type OpsOptions struct{ Profiling telemetry.Profiling }
 
 func (s *service) startOps() (stop func(), err error) {
-	if s.OpsListener == nil {
-		return func() {}, nil
+	stopProfiling, err := s.Ops.Profiling.Start(s.Version, s.Log)
+	if err != nil || s.OpsListener == nil {
+		return stopProfiling, err
 	}
-	ops := opsServer()
+	var churn telemetry.Churn
+	handler := telemetry.Handler(s.Version, func(report telemetry.Report) {
+		ctx, cancel := context.WithTimeout(context.Background(), surveyTimeout)
+		defer cancel()
+		stores := s.stores.Load()
+		err := stores.Redis.Survey(ctx, report)
+		if err == nil && !s.onReplica.Load() { // a replica's lag would pass for the pipeline's
+			err = stores.Watcher.Survey(ctx, report, &churn)
+		}
+		if err != nil {
+			s.Log.Debug("a scrape lacks the metrics that are read from Redis", "error", err)
+			report(telemetry.RedisUp, 0)
+			return
+		}
+		report(telemetry.RedisUp, 1)
+	})
+	ops := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 5 * time.Minute}
 	go func() { _ = ops.Serve(s.OpsListener) }()
-	return func() { _ = ops.Close() }, nil
+	return func() {
+		_ = ops.Close()
+		stopProfiling()
+	}, nil
 }
 
-// opsServer serves what only operators may see.
-func opsServer() *http.Server {
-	mux := http.NewServeMux()
-	mux.HandleFunc("/debug/pprof/", pprof.Index)
-	mux.HandleFunc("/debug/pprof/profile", pprof.Profile)
-	mux.HandleFunc("/debug/pprof/trace", pprof.Trace)
-	return &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+// declareMetrics starts a configuration's series at zero, or a rate would miss the first of anything.
+func declareMetrics(cfg *config.Config) {
+	for _, stream := range cfg.Streams {
+		telemetry.DeclareStream(stream)
+	}
+	for _, limit := range cfg.Rules.Limits {
+		telemetry.DeclareLimit(limit.Name)
+	}
+	for _, board := range cfg.Boards {
+		var names []string
+		for _, w := range board.Windows {
+			names = append(names, w.Name)
+		}
+		telemetry.DeclareBoard(board.Name, names)
+	}
 }

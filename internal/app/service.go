@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"runtime/pprof"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -77,11 +78,11 @@ func Serve(ctx context.Context, o Options) error {
 	// Requests in hand may be waiting for the pipeline, so it stops after them.
 	working, stopWork := context.WithCancelCause(context.WithoutCancel(ctx))
 	server := api.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { (*s.handler.Load()).ServeHTTP(w, r) }))
-	go func() {
+	go pprof.Do(working, pprof.Labels("stage", "api"), func(context.Context) {
 		if err := server.Serve(o.Listener); !errors.Is(err, http.ErrServerClosed) {
 			stopWork(fmt.Errorf("serving HTTP: %w", err))
 		}
-	}()
+	})
 	defer func() { _ = server.Close() }()
 	stopOps, err := s.startOps()
 	if err != nil {
@@ -133,6 +134,7 @@ func (s *service) awaitRedis(ctx context.Context, err error) error {
 }
 
 func (s *service) answerWith(stores *Stores) {
+	declareMetrics(stores.Config)
 	handler := stores.routes(s)
 	s.handler.Store(&handler)
 	s.stores.Store(stores)

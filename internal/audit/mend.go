@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/liverank/liverank/internal/telemetry"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/ledger"
@@ -116,7 +117,11 @@ func (m *mender) mend(ctx context.Context) error {
 	for i, d := range due {
 		some[i] = d.Board
 	}
-	if err := (&build{Auditor: m.Auditor, boards: some}).run(ctx); err != nil {
+	err = (&build{Auditor: m.Auditor, boards: some}).run(ctx)
+	for _, board := range some {
+		telemetry.Rebuilt(board.Name, began, err)
+	}
+	if err != nil {
 		return err
 	}
 	for _, d := range due {

@@ -220,7 +220,9 @@ func (m *model) ranking(b *board, w window, at int64, scope string) (ranking []s
 			members = append(members, member)
 		}
 	}
-	slices.SortFunc(members, func(x, y string) int { return cmp.Or(cmp.Compare(scores[y], scores[x]), reached[x].compare(reached[y])) })
+	slices.SortFunc(members, func(x, y string) int {
+		return cmp.Or(cmp.Compare(scores[y], scores[x]), reached[x].compare(reached[y]))
+	})
 	for _, member := range members {
 		ranking = append(ranking, fmt.Sprint(member, "=", scores[member]))
 	}

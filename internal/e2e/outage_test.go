@@ -22,7 +22,9 @@ func TestBoardsMoveWhileClickHouseIsAway(t *testing.T) {
 	t.Parallel()
 	clickhouse := teststores.ClickHouse(t)
 	a := testapp.On(t, incomeOnly, teststores.Redis(t), clickhouse.URL)
-	a.Tune = func(o *app.Options) { o.Retention = upkeep.Retention{Input: time.Millisecond, Ledger: time.Millisecond} }
+	a.Tune = func(o *app.Options) {
+		o.Retention = upkeep.Retention{Input: time.Millisecond, Ledger: time.Millisecond}
+	}
 	a.Start()
 	a.Settle()
 	clickhouse.Kill()
@@ -115,7 +117,9 @@ func TestEntriesThatSomeoneElseRemovedAreReported(t *testing.T) {
 func TestStreamsAndLedgersAreTrimmedBehindEveryReader(t *testing.T) {
 	t.Parallel()
 	a := testapp.New(t, incomeOnly)
-	a.Tune = func(o *app.Options) { o.Retention = upkeep.Retention{Input: time.Millisecond, Ledger: time.Millisecond} }
+	a.Tune = func(o *app.Options) {
+		o.Retention = upkeep.Retention{Input: time.Millisecond, Ledger: time.Millisecond}
+	}
 	client := a.Redis.Client()
 	a.Start()
 	var ids []string

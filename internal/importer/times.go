@@ -68,7 +68,7 @@ func (o *Options) numericTime(text, whole string) (string, error) {
 		}
 		return wall.Format(time.DateTime), nil
 	case o.NumericTimes == "digits" && spelled && len(text) == len("20060102"):
-		return o.isoTime("ts", text[:4] + "-" + text[4:6] + "-" + text[6:])
+		return o.isoTime("ts", text[:4]+"-"+text[4:6]+"-"+text[6:])
 	case o.NumericTimes == "digits" && spelled:
 		return text[:8] + "T" + text[8:], nil
 	case o.NumericTimes != "":

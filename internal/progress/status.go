@@ -1,13 +1,17 @@
 package progress
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/pipeline/archive"
+	"github.com/liverank/liverank/pipeline/correct"
 	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/pipeline/dispatch"
+	"github.com/liverank/liverank/pipeline/finalize"
 	"github.com/liverank/liverank/pipeline/judge"
 	"github.com/liverank/liverank/pipeline/ledger"
 	"github.com/liverank/liverank/pipeline/score"
@@ -20,6 +24,9 @@ type Status struct {
 	Lost     map[string]int64 `json:"lost"` // by stream: entries that someone removed before they were read
 	Workers  []crew.Worker    `json:"workers"`
 	Building []string         `json:"building"` // boards that are being built from history, or wait to be
+
+	now  int64
+	asOf map[string]int64 // by board; none for one that is not built, or is finished
 }
 
 // Lag is how far one stage is behind in one stream or ledger.
@@ -40,7 +47,7 @@ func (w *Watcher) Status(ctx context.Context) (*Status, error) {
 		return nil, err
 	}
 	status := &Status{
-		Lost: map[string]int64{}, Building: []string{},
+		Lost: map[string]int64{}, Building: []string{}, now: now, asOf: map[string]int64{},
 		Workers: slices.DeleteFunc(workers, func(worker crew.Worker) bool { return !worker.Alive(now) }),
 	}
 	catalog, err := w.Store.Catalog(ctx)
@@ -58,8 +65,15 @@ func (w *Watcher) Status(ctx context.Context) (*Status, error) {
 		if board.Deadline() < now { // a finished campaign's cursor is moved seldom
 			delete(byBoard, board)
 		}
+		if shards := byBoard[board]; len(shards) > 0 {
+			status.asOf[board.Name] = slices.MinFunc(shards, func(a, b *boards.Shard) int { return cmp.Compare(a.AsOf, b.AsOf) }).AsOf
+		}
 	}
 	scored := boards.Earliest(slices.Concat(slices.Collect(maps.Values(byBoard))...))
+	corrector, err := correct.ReadProgress(ctx, w.Redis)
+	if err != nil {
+		return nil, err
+	}
 
 	for _, l := range ledger.NewSet(w.Redis, w.Streams, event.CorrectionsLedger, event.ActionsLedger) {
 		head, err := l.Head(ctx)
@@ -77,18 +91,35 @@ func (w *Watcher) Status(ctx context.Context) (*Status, error) {
 			status.Lags = append(status.Lags, lag(judge.Name, l.Name, head.Count.Waiting(probe), head.Position, now))
 			status.Lost[l.Name] = head.Count.Lost
 		}
-		if l.Name != event.ActionsLedger && len(byBoard) > 0 {
+		if l.Name != event.ActionsLedger {
+			if len(byBoard) == 0 { // no board waits for anything
+				scored[l.Name] = event.Position{Seq: head.Position.Seq}
+			}
 			behind(score.Name, scored[l.Name])
 		}
 		behind(archive.Name, head.Marks[ledger.Archived])
+		if l.Name != event.CorrectionsLedger {
+			behind(correct.Name, corrector.Done[l.Name])
+		}
+		if slices.Contains(w.Streams, l.Name) {
+			behind(finalize.Name, head.Marks[finalize.Name])
+		}
+		// The stage runs only if some type is shown live.
+		if slices.ContainsFunc(status.Workers, func(worker crew.Worker) bool { return slices.Contains(worker.Claims, dispatch.Name+"/"+l.Name) }) {
+			behind(dispatch.Name, head.Marks[dispatch.Name])
+		}
 	}
 	return status, nil
 }
 
 func lag(stage, stream string, entries int64, p event.Position, now int64) Lag {
-	l := Lag{Stage: stage, Stream: stream, Entries: max(0, entries)}
-	if p.Clock > 0 {
-		l.Seconds = float64(max(0, now-p.Clock)) / 1000
+	return Lag{Stage: stage, Stream: stream, Entries: max(0, entries), Seconds: age(p.Clock, now)}
+}
+
+// age is in seconds, and zero if there is no such time.
+func age(t, now int64) float64 {
+	if t <= 0 {
+		return 0
 	}
-	return l
+	return float64(max(0, now-t)) / 1000
 }

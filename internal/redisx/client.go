@@ -51,7 +51,7 @@ func Open(url string) (*Client, error) {
 func newClient(options *redis.UniversalOptions) *Client {
 	blocking := *options
 	blocking.PoolSize = blockingPoolSize
-	return &Client{UniversalClient: newPool(options), Blocking: newPool(&blocking), options: options}
+	return &Client{UniversalClient: measured(newPool(options)), Blocking: newPool(&blocking), options: options}
 }
 
 func newPool(options *redis.UniversalOptions) redis.UniversalClient {

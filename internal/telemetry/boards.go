@@ -30,6 +30,7 @@ const (
 func DeclareBoard(board string, windows []string) {
 	boardUpdates.WithLabelValues(board)
 	boardUpdated.WithLabelValues(board)
+	topChanges.WithLabelValues(board)
 	boardDelay.WithLabelValues(board)
 	boardReads.WithLabelValues(board, "redis")
 	boardReads.WithLabelValues(board, "history")

@@ -13,7 +13,7 @@ var (
 	limitEvents = counters("liverank_limit_events_total", "Events that a limit stopped or held.", "limit", "verdict")
 
 	flushRecords = histograms("liverank_flush_records",
-		"Size of each commit that had any: events for the judge, tallies for score, rows for archive.",
+		"Size of each commit that had any: events for the judge, tallies for score, rows for archive and finalize, messages for dispatch, corrections for correct.",
 		prometheus.ExponentialBuckets(1, 4, 11), "stage")
 	flushSeconds = histograms("liverank_flush_duration_seconds", "How long each of those commits took.", latencyBuckets, "stage")
 

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/redisx"
+	"github.com/liverank/liverank/internal/telemetry"
 	"github.com/liverank/liverank/pipeline/actions"
 	"github.com/liverank/liverank/pipeline/ledger"
 	"github.com/liverank/liverank/sinks/history"
@@ -29,10 +31,14 @@ type pass struct {
 	chunk     []event.Event
 	chunkSize int
 	batch     ledger.Batch
+	made      int  // corrections
 	heldMoved bool // some event's verdict went to or from held
 }
 
+var flushes = telemetry.FlushesOf(Name)
+
 func (s *session) pass(ctx context.Context) error {
+	began := time.Now()
 	snap, err := s.History.Snapshot(ctx)
 	if err != nil {
 		return err
@@ -58,7 +64,11 @@ func (s *session) pass(ctx context.Context) error {
 	if err := p.correctChunk(ctx); err != nil {
 		return err
 	}
-	return p.finish(ctx)
+	if err := p.finish(ctx); err != nil {
+		return err
+	}
+	flushes.Record(p.made, began)
+	return nil
 }
 
 func (p *pass) add(ctx context.Context, e *event.Event) error {
@@ -101,6 +111,7 @@ func (p *pass) correctChunk(ctx context.Context) error {
 			corrected := *e
 			corrected.Verdict, corrected.Reason, corrected.Correction = a.Verdict, a.Reason, &a.Correction
 			p.batch.Add(&corrected)
+			p.made++
 			p.heldMoved = p.heldMoved || e.Verdict == event.Held
 		}
 	}

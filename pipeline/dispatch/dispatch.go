@@ -101,7 +101,7 @@ func (s *session) show(ctx context.Context, read *ledger.Read) error {
 		}
 		s.position = read.Entries[i].Position
 	}
-	if s.sumsDue == nil && read.Size() > 0 {
+	if s.sumsDue == nil {
 		s.sumsDue = time.After(sumFor)
 	}
 	return s.publish(ctx, s.composer.takeEvents())

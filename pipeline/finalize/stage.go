@@ -11,6 +11,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -93,6 +94,7 @@ type session struct {
 	tenures []history.Tenure
 	looked  time.Time // when the last pass ended; zero before the first
 	noted   time.Time
+	marked  event.Positions
 	waited  bool // someone waits for the progress
 }
 
@@ -133,11 +135,25 @@ func (s *session) work(ctx context.Context) error {
 			return err
 		}
 	}
-	if !s.waited {
-		return nil
+	if err := s.mark(ctx, corrected); err != nil || !s.waited {
+		return err
 	}
 	s.waited = false
 	return s.writer.Report(ctx, closed.Progress{Definitions: s.digest, Done: corrected})
+}
+
+// mark shows operators that every window which was final by these positions' clocks has its standings.
+func (s *session) mark(ctx context.Context, corrected event.Positions) error {
+	if maps.Equal(corrected, s.marked) {
+		return nil
+	}
+	s.marked = corrected
+	for _, l := range ledger.NewSet(s.Redis, s.Streams) {
+		if err := l.Mark(ctx, Name, corrected[l.Name]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // due reports whether history may have anything for the stage.

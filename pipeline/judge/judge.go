@@ -9,6 +9,8 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/liverank/liverank/antispam"
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/redisx"
@@ -53,10 +55,14 @@ type session struct {
 	notes    *ledger.Notes
 	batch    ledger.Batch
 	verdicts telemetry.Verdicts // of the batch
+
+	tracing   bool // the log takes debug lines
+	complaint rate.Sometimes
 }
 
 func open(ctx context.Context, o Options, stream string) (*session, error) {
 	s := &session{log: o.Log.With("stream", stream), decoder: event.NewDecoder(o.Zone)}
+	s.tracing, s.complaint.Interval = o.Log.Enabled(ctx, slog.LevelDebug), time.Minute
 	var err error
 	if s.writer, err = OpenLedger(ctx, ledger.New(o.Redis, stream), o.History, o.Rules, s.log); err != nil {
 		return nil, err
@@ -124,6 +130,9 @@ func (s *session) decide(arrivals *ledger.Arrivals) (*redisx.Write, error) {
 		s.judge.Judge(&e)
 		s.batch.Add(&e)
 		s.verdicts.Add(&e)
+		if s.tracing || e.Verdict == event.Invalid {
+			s.logVerdict(&e)
+		}
 		if read++; id.Compare(probe.Last) <= 0 {
 			probed++
 		}

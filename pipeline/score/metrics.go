@@ -2,6 +2,7 @@ package score
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"github.com/liverank/liverank/internal/telemetry"
@@ -12,11 +13,15 @@ var flushMetrics = telemetry.FlushesOf(Name)
 
 // news is what the metrics will say of a shard's sums once they are flushed.
 type news struct {
-	oldest int64 // the earliest arrival, or 0
-	misses []int // by window; nil while there are none
+	oldest int64  // the earliest arrival, or 0
+	scope  string // of the first credit
+	misses []int  // by window; nil while there are none
 }
 
 func (n *news) add(b *board, c *windows.Credit) {
+	if n.oldest == 0 {
+		n.scope = strings.Clone(c.Scope)
+	}
 	if n.oldest == 0 || c.Arrival < n.oldest {
 		n.oldest = c.Arrival
 	}
@@ -58,6 +63,9 @@ func (s *Scorer) measuredFlush(ctx context.Context, shards []*shard) error {
 	for _, sh := range before {
 		if sh.tallies > 0 {
 			telemetry.BoardUpdated(sh.Board.Name, sh.tallies, sh.unflushed.oldest)
+		}
+		if sh.unflushed.scope != "" {
+			telemetry.ScopeActive(sh.Board.Name, sh.unflushed.scope)
 		}
 		for i, misses := range sh.unflushed.misses {
 			telemetry.LateMisses(sh.Board.Name, sh.Board.Windows[i].Name, misses)

@@ -20,18 +20,19 @@ LEFT JOIN (
 ) AS c ON e.stream = c.stream AND e.entry_ms = c.entry_ms AND e.entry_seq = c.entry_seq AND e.type = c.type AND e.ts = c.ts
 WHERE e.seq <= transform(e.run, history.1, history.2, toUInt64(0));
 
-CREATE VIEW IF NOT EXISTS events AS
+-- A view with a definer can be granted without the tables under it.
+CREATE VIEW IF NOT EXISTS events DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT stream, entry, id, type, user, room, sent AS value, ts, arrived, verdict_now AS verdict, reason_now AS reason,
     trace_id, attrs, combo, first_verdict, rule
 FROM corrected_events;
 
-CREATE VIEW IF NOT EXISTS counted AS
+CREATE VIEW IF NOT EXISTS counted DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT stream, entry, id, type, user, room, worth_now AS value, ts, arrived, verdict_now AS verdict, reason_now AS reason,
     trace_id, attrs, combo, first_verdict, rule
 FROM corrected_events
 WHERE verdict_now = 'counted';
 
-CREATE VIEW IF NOT EXISTS corrections AS
+CREATE VIEW IF NOT EXISTS corrections DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 WITH (SELECT (run_ids, last_seqs) FROM committed) AS history
 SELECT stream, concat(toString(entry_ms), '-', toString(entry_seq)) AS entry, id, type, user, room, ts, arrived,
     at, cause, ref, worth_change, count_change, toString(c.verdict) AS verdict, reason, trace_id,

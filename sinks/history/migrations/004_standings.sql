@@ -45,7 +45,7 @@ FROM revision_rows
 ORDER BY _block_number
 LIMIT 1 BY board, version, `window`, start, `end`, revision;
 
-CREATE VIEW IF NOT EXISTS standings AS
+CREATE VIEW IF NOT EXISTS standings DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT board, version, `window`, scope, start, `end`, rank, member, score, revision
 FROM standing_rows
 WHERE (batch, start) IN (
