@@ -14,7 +14,7 @@ FROM (SELECT field, id, argMax(profile, version) AS latest, max(version) AS newe
 WHERE latest != '';
 
 -- A claim is an action. One that paid several rewards is a row for each.
-CREATE VIEW IF NOT EXISTS claims AS
+CREATE VIEW IF NOT EXISTS claims DEFINER = CURRENT_USER SQL SECURITY DEFINER AS
 SELECT
     JSONExtractString(detail, 'claim_id') AS claim_id,
     JSONExtractString(detail, 'board') AS board,
