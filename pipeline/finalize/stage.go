@@ -19,6 +19,7 @@ import (
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/pipeline/ledger"
 	"github.com/liverank/liverank/sinks/closed"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
