@@ -11,7 +11,6 @@ import (
 	"github.com/liverank/liverank/internal/telemetry"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
-	"github.com/liverank/liverank/pipeline/ledger"
 	"github.com/liverank/liverank/pipeline/score"
 	"github.com/liverank/liverank/sinks/boards"
 	"github.com/liverank/liverank/windows"
@@ -75,7 +74,7 @@ func (a *Auditor) Stage(log *slog.Logger) pipeline.Stage {
 		m := &mender{Auditor: a, log: log, hurry: a.Bell.On(ctx, crew.HurryRebuild)}
 		return pipeline.Periodic(mendEvery, a.Bell.On(ctx, crew.HurryRebuild), func(ctx context.Context) error {
 			err := m.mend(ctx)
-			if ledger.OffChain(err) || errors.Is(err, errDisplaced) {
+			if errors.Is(err, errDisplaced) {
 				return pipeline.Mark(err, pipeline.ErrWaiting)
 			}
 			return err

@@ -41,7 +41,7 @@ func (s *Store) Finalize(ctx context.Context, snap Snapshot, d Definition, draft
 		return err
 	}
 	if won != uint64(len(drafts)) {
-		return fmt.Errorf("%w of board %s's standings", ErrSuperseded, d.Board.Name)
+		return fmt.Errorf("board %s's standings: %w", d.Board.Name, ErrSuperseded)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/redisx"
 )
 
 // A run is one writer's turn at one ledger. It opens in two steps, each a single INSERT ... SELECT, so that a
@@ -31,7 +32,7 @@ type run struct {
 }
 
 // ErrSuperseded means that another writer has taken over a ledger. The failed commit may or may not be in history.
-var ErrSuperseded = errors.New("a later writer has taken over the ledger")
+var ErrSuperseded = fmt.Errorf("%w in history", redisx.ErrOvertaken)
 
 const runColumns = "ledger, run, ordinal, opened, step, parent, from_seq, seq, tag, clock, entry_ms, entry_seq"
 
@@ -110,7 +111,7 @@ func (s *Store) confirmRuns(ctx context.Context, ledgers []string, ids []uint64)
 	}
 	for i, ledger := range ledgers {
 		if r := latest[ledger]; r == nil || r.id != ids[i] {
-			return nil, fmt.Errorf("%w %q", ErrSuperseded, ledger)
+			return nil, fmt.Errorf("ledger %q: %w", ledger, ErrSuperseded)
 		}
 	}
 	return latest, nil
