@@ -104,3 +104,5 @@ boards:
   #   points: {gift: 1}
   #   campaign: {start: 2027-02-06 00:00, end: 2027-02-13 00:00}
   #   windows: [all, day]
+  #   rewards: {all: {1: gold, 2-10: silver}, day: {score>=1000: badge}}
+  #   tiers: {top 1%: diamond, top 10%: gold}
