@@ -249,6 +249,10 @@ linters:
       - linters: [forbidigo]
         text: the core is told the time
         path-except: ^(event|windows|antispam)/
+      # Every Grafana provisions the classic JSON from files.
+      - linters: [staticcheck]
+        text: "SA1019: dashboard\\."
+        path: ^dashboards/
       - linters: [forbidigo]
         path: (_test\.go$|^cmd/)
 

@@ -143,14 +143,15 @@ func TestAFrontEndSeesThePipelineStopAndRedisGo(t *testing.T) {
 	lag := func(stage string) string { return `lag_seconds{stage="` + stage + `",stream="liverank:events"}` }
 	for _, stage := range []string{"judge", "score", "archive", "dispatch", "correct", "finalize"} {
 		// With no event at all, ticks alone must bring a lag down again.
-		lowest, previous := false, 0.0
+		previous := 0.0
 		testapp.Eventually(t, stage+"'s lag falls", true, func() bool {
 			now := scrape(a)[lag(stage)]
-			lowest, previous = now < previous, now
+			fell := now < previous
+			previous = now
 			if stage == "archive" || stage == "correct" || stage == "finalize" {
 				a.Settle() // spares the wait for an idle archiver
 			}
-			return lowest
+			return fell
 		})
 	}
 
@@ -166,6 +167,15 @@ func TestAFrontEndSeesThePipelineStopAndRedisGo(t *testing.T) {
 	got := scrape(a)
 	if _, guessed := got["workers"]; guessed || got["redis_up"] != 0 || got[`redis_errors_total{kind="command"}`] == 0 {
 		t.Errorf("with no Redis: %v", got)
+	}
+}
+
+func TestEachMasterOfAClusterIsSurveyed(t *testing.T) {
+	a := testapp.On(t, platform, teststores.Cluster(t, 3)[0], teststores.ClickHouseURL(t))
+	a.Start()
+	awaitAtLeast(a, "redis_up", 1)
+	if text := exposition(a); strings.Count(text, "\nliverank_redis_memory_used_bytes{") != 3 {
+		t.Errorf("not three masters:\n%s", text)
 	}
 }
 

@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/ClickHouse/clickhouse-go/v2/lib/driver"
+
+	"github.com/liverank/liverank/internal/telemetry"
 )
 
 // The driver reuses its buffers from one block of an insert to the next, and ClickHouse joins the blocks into one part.
@@ -121,7 +124,10 @@ func (s *Store) insertRuns(ctx context.Context, runs []run) error {
 // send inserts whatever fill appends. If the context ends, fill may still be running when send returns,
 // because the driver does not watch the context while it flushes a block.
 func (s *Store) send(ctx context.Context, table, columns string, fill func(driver.Batch) error) error {
-	return inTurn(ctx, func() error { return s.sendOnce(ctx, table, columns, fill) })
+	began := time.Now()
+	err := inTurn(ctx, func() error { return s.sendOnce(ctx, table, columns, fill) })
+	telemetry.ClickHouseWrites.Record(ctx, began, err)
+	return err
 }
 
 func (s *Store) sendOnce(ctx context.Context, table, columns string, fill func(driver.Batch) error) error {
