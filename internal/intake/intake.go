@@ -122,13 +122,14 @@ func (i *Intake) store(ctx context.Context, stream string, s *share, traceID str
 func (i *Intake) await(ctx context.Context, shares map[string]*share) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, WaitTimeout)
 	defer cancel()
-	judged := event.Positions{}
+	judged, arrival := event.Positions{}, event.MaxTime
 	for stream, s := range shares {
+		arrival = min(arrival, s.receipts[0].Entry.Arrival())
 		if judged[stream], err = s.readVerdicts(ctx, ledger.New(i.watcher.Redis, stream)); err != nil {
 			return err
 		}
 	}
-	return i.watcher.OnBoards(ctx, judged)
+	return i.watcher.OnOpenBoards(ctx, arrival, judged)
 }
 
 // readVerdicts fills in the receipts from the ledger, and returns a position at which they are all judged.

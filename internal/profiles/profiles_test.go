@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/ClickHouse/clickhouse-go/v2"
+
 	"github.com/liverank/liverank/internal/profiles"
 	"github.com/liverank/liverank/internal/testapp"
 	"github.com/liverank/liverank/internal/teststores"
@@ -93,7 +95,12 @@ func TestProfilesOutliveRedis(t *testing.T) {
 	s.Must(s.store.Put(t.Context(), "room", "r1", []byte(`{"name":"newer than history"}`)))
 	s.Start()
 	s.saved()
-	s.SQL("TRUNCATE TABLE profile_rows")
+	options, err := clickhouse.ParseDSN(s.ClickHouseURL)
+	s.Must(err)
+	db := clickhouse.OpenDB(options)
+	defer db.Close()
+	_, err = db.ExecContext(t.Context(), "TRUNCATE TABLE profile_rows")
+	s.Must(err)
 	s.expect("restored", []string{"r1!", odd + "!", "gone!"}, `{"name":"newer than history"}`, `{"Name":"not the name"}`, "")
 
 	s.Worker.Stop()

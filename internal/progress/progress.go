@@ -5,6 +5,7 @@ package progress
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/liverank/liverank/event"
@@ -12,6 +13,7 @@ import (
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/ledger"
+	"github.com/liverank/liverank/windows"
 )
 
 const (
@@ -39,10 +41,15 @@ func Until(ctx context.Context, done func() (bool, error)) error {
 	}
 }
 
-// OnBoards waits until every board holds the ledgers up to target.
+// OnBoards waits until every board holds all that the ledgers give it up to target.
 func (w *Watcher) OnBoards(ctx context.Context, target event.Positions) error {
+	return w.OnOpenBoards(ctx, 0, target)
+}
+
+// OnOpenBoards is OnBoards without the campaigns that take no event which arrives from the given time on.
+func (w *Watcher) OnOpenBoards(ctx context.Context, arrival int64, target event.Positions) error {
 	return Until(ctx, func() (bool, error) {
-		reached, err := w.scored(ctx, target)
+		reached, err := w.scored(ctx, arrival, target)
 		if err == nil && !reached {
 			w.Bell.Ring(ctx, crew.HurryBoards)
 			err = w.stillHolds(ctx, target)
@@ -51,19 +58,20 @@ func (w *Watcher) OnBoards(ctx context.Context, target event.Positions) error {
 	})
 }
 
-func (w *Watcher) scored(ctx context.Context, target event.Positions) (bool, error) {
+func (w *Watcher) scored(ctx context.Context, arrival int64, target event.Positions) (bool, error) {
 	catalog, err := w.Store.Catalog(ctx)
 	if err != nil {
 		return false, err
 	}
-	kept := w.Kept()
+	kept := slices.DeleteFunc(w.Kept(), func(b *windows.Board) bool { return b.Deadline() <= arrival })
 	byBoard, err := w.Store.LiveShards(ctx, catalog, kept)
 	if err != nil || len(byBoard) < len(kept) {
 		return false, err
 	}
-	for _, shards := range byBoard {
+	for board, shards := range byBoard {
+		deadline := board.Deadline()
 		for _, shard := range shards {
-			if !shard.Exists || !shard.Positions.Reached(target) {
+			if !shard.Exists || !shard.Positions.Reached(target) && !shard.Finished(deadline, target) {
 				return false, nil
 			}
 		}

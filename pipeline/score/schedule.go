@@ -38,6 +38,9 @@ func (s *Scorer) dueAt(sh *shard, m mood) (at time.Time, needed bool) {
 	if sh.Positions.Reached(s.read) {
 		return at, false
 	}
+	if sh.Finished(sh.deadline, s.read) {
+		return sh.flushed.Add(finishedWait), true
+	}
 	asOf := s.store.AsOf(sh.Shard, s.read)
 	switch {
 	case s.Full():
@@ -48,8 +51,6 @@ func (s *Scorer) dueAt(sh *shard, m mood) (at time.Time, needed bool) {
 		return at, true
 	case sh.tallies > 0:
 		return sh.waiting.Add(sh.Board.Flush), true
-	case sh.AsOf >= sh.deadline:
-		return sh.flushed.Add(finishedWait), true
 	default:
 		// With nothing to add, the cursor moves once a second: readers learn from it that a window is final.
 		return at, asOf/1000 > sh.AsOf/1000

@@ -121,3 +121,18 @@ func Earliest(shards []*Shard) event.Positions {
 	}
 	return earliest
 }
+
+// Finished reports whether the shard is past its board's deadline, and can gain nothing on the way to target.
+func (s *Shard) Finished(deadline int64, target event.Positions) bool {
+	if s.AsOf < deadline {
+		return false
+	}
+	for name, p := range target {
+		// A stream's ids only rise, but a correction may be of any time.
+		cursor := s.Positions[name]
+		if cursor.Seq < p.Seq && (name == event.CorrectionsLedger || cursor.Entry != p.Entry && cursor.Entry.Arrival() < deadline) {
+			return false
+		}
+	}
+	return true
+}
