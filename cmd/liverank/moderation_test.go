@@ -18,8 +18,8 @@ func moderate(t *testing.T, a *testapp.App, line string) string {
 	out, err := os.Create(filepath.Join(t.TempDir(), "out"))
 	a.Must(err)
 	defer out.Close()
-	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout) //nolint:reassign // the commands print there
-	os.Stdout = out                                               //nolint:reassign // as above
+	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
+	os.Stdout = out
 
 	parser := kong.Must(&moderationCommands{}, kong.BindTo(t.Context(), (*context.Context)(nil)))
 	command, failure := parser.Parse(append(strings.Fields(line), "--redis-url", a.RedisURL, "--clickhouse-url", a.ClickHouseURL))

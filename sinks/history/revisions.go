@@ -54,7 +54,8 @@ func (s *Store) eachRevision(ctx context.Context, p params, tail string, yield f
 		"definition, ledgers, seqs, _block_number FROM revision_rows WHERE " + tail
 	columns := []any{&row.Span.Start, &row.Span.End, &row.Number, &row.batch, &row.Credits, &row.Announced, &text, &ledgers, &seqs, &block}
 	return s.each(ctx, "read final windows", p, sql, columns, func() (err error) {
-		r, known := row, false
+		var known bool
+		r := row
 		if r.Definition, known = decoded[text]; !known {
 			if r.Definition, err = decodeDefinition(text); err != nil {
 				return err
