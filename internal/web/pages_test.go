@@ -75,7 +75,7 @@ func TestTheBoardPage(t *testing.T) {
 	a.Start()
 	b.shows("#ranks .name, #status", "Live", "r1", "r2", markup)
 
-	t.Log("a past window, and the one after it")
+	t.Log("a past window, and the one before it")
 	b.visit(a.Worker.URL + "/?board=income&window=month&at=2020-04-10T00:00")
 	b.shows("#status, #empty", "From history", "Nobody was ranked in this window.")
 	b.click("#earlier")

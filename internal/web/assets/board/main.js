@@ -154,6 +154,9 @@ function showBoards(all, chosen) {
     return el("li", {}, link);
   });
   keepingFocus(byId("boards"), () => fill(byId("boards"), ...links));
+  // On a narrow screen the boards are a strip that scrolls sideways.
+  const [strip, current] = [byId("boards").parentElement, byId("boards").querySelector("[aria-current]")?.getBoundingClientRect()];
+  if (current) strip?.scrollBy((current.left + current.right - innerWidth) / 2, 0);
   byId("unlock").hidden = Boolean(savedToken());
 }
 

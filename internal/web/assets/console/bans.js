@@ -18,7 +18,7 @@ const hour = 3_600_000;
 const routeOf = ({ field, value }) => path`v1/admin/bans/${field}/${value}`;
 
 /** @param {{field: string, value: string}} ban */
-const subjectOf = ({ field, value }) => `${fieldName(field)} \u2068${value}\u2069`;
+const subjectOf = ({ field, value }) => `${fieldName(field).toLowerCase()} \u2068${value}\u2069`;
 
 /** @param {Ban} ban */
 const reachOf = ({ since }) => (since === "all" ? text.everything : text.since(moment(since)));
