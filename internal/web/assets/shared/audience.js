@@ -94,7 +94,7 @@ export class Gifts {
     } else {
       this.#list.prepend(card);
       this.#list.children[this.#most]?.remove();
-      if (mayAnimate()) card.animate({ opacity: [0, 1], transform: ["translateX(-24px)", "none"] }, { duration: 300, easing: "ease-out" });
+      if (mayAnimate()) card.animate({ opacity: [0.7, 1], transform: ["translateX(-12px)", "none"] }, { duration: 300, easing: "ease-out" });
     }
     if (this.#lifetime) setTimeout(() => card.remove(), this.#lifetime);
   }
