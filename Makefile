@@ -1,6 +1,9 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: bench torture build demo test lint setup
+TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
+
+.PHONY: dist bench torture build demo test lint setup
 
 # Builds bin/liverank.
 build:
@@ -35,3 +38,7 @@ bench: setup
 	@for name in $$(bin/bench.test -test.list 'Benchmark$(ONLY)'); do \
 		bin/bench.test -test.run '^$$' -test.bench "^$$name$$" -test.benchtime 1x $(ARGS) || exit; \
 	done
+
+# Builds archives and their checksums in dist/. Only one: make dist TARGETS=linux/amd64
+dist:
+	scripts/dist '$(VERSION)' '$(DIST)' $(TARGETS)

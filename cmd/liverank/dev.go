@@ -28,7 +28,7 @@ type devCommand struct {
 }
 
 func (*devCommand) Help() string {
-	return `Starts Redis and ClickHouse on loopback, then the service, and prints what to try next. Other commands find it unaided. Passwords and tokens are generated, and kept with the data in ~/.local/share/liverank/dev (LIVERANK_DATA_DIR moves it). It installs nothing: scripts/setup gets the stores.
+	return `Starts Redis and ClickHouse on loopback, then the service, and prints what to try next. Other commands find it unaided. Passwords and tokens are generated, and kept with the data in ~/.local/share/liverank/dev (LIVERANK_DATA_DIR moves it). It installs nothing: liverank setup gets the stores.
 
 Examples:
 

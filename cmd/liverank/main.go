@@ -20,14 +20,17 @@ import (
 var version string
 
 type commands struct {
-	Run     runCommand     `cmd:"" group:"Serve" help:"Run the service. Several may run at once."`
-	Dev     devCommand     `cmd:"" group:"Serve" help:"Run the service on local stores."`
-	Demo    demoCommand    `cmd:"" group:"Serve" help:"Run the service on local stores, with a simulated audience."`
-	Init    initCommand    `cmd:"" group:"Configure" help:"Write the built-in configuration to a file."`
-	Check   checkCommand   `cmd:"" group:"Configure" help:"Validate a configuration, and say what it would recompute."`
-	Top     topCommand     `cmd:"" group:"Read" help:"Print a board."`
-	Status  statusCommand  `cmd:"" group:"Operate" help:"Show every stage's lag, or wait until there is none."`
-	Rebuild rebuildCommand `cmd:"" group:"Operate" help:"Restore the boards in Redis from history."`
+	Run      runCommand      `cmd:"" group:"Serve" help:"Run the service. Several may run at once."`
+	Dev      devCommand      `cmd:"" group:"Serve" help:"Run the service on local stores."`
+	Demo     demoCommand     `cmd:"" group:"Serve" help:"Run the service on local stores, with a simulated audience."`
+	Simulate simulateCommand `cmd:"" group:"Serve" help:"Send a simulated audience to stores of your own."`
+	Setup    setupCommand    `cmd:"" group:"Configure" help:"Get the Redis and ClickHouse that dev and demo start."`
+	Init     initCommand     `cmd:"" group:"Configure" help:"Write the built-in configuration to a file."`
+	Check    checkCommand    `cmd:"" group:"Configure" help:"Validate a configuration, and say what it would recompute."`
+	Top      topCommand      `cmd:"" group:"Read" help:"Print a board."`
+	Status   statusCommand   `cmd:"" group:"Operate" help:"Show every stage's lag, or wait until there is none."`
+	Ready    readyCommand    `cmd:"" group:"Operate" help:"Ask a running service whether it can answer reads."`
+	Rebuild  rebuildCommand  `cmd:"" group:"Operate" help:"Restore the boards in Redis from history."`
 
 	Audit      auditCommands      `embed:""`
 	Imports    importCommands     `embed:""`

@@ -16,7 +16,7 @@ const (
 	oldestClickHouse = 25
 )
 
-const setupRemedy = "run scripts/setup in liverank's source folder (`make demo` and `make test` do)"
+const setupRemedy = "run `liverank setup`, or scripts/setup in the source folder (`make demo` and `make test` do)"
 
 // userFolder is the folder that the variable own names, else liverank's under an XDG base folder.
 // macOS gets the same, so that scripts/setup and the docs need one rule.

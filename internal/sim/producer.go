@@ -19,7 +19,7 @@ const (
 
 // Producer appends an audience's events to input streams.
 type Producer struct {
-	Redis   *redis.Client
+	Redis   redis.Cmdable
 	Streams []string
 	Seed    uint64
 }

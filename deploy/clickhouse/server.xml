@@ -1,0 +1,22 @@
+<!-- For ClickHouse's config.d folder. -->
+<clickhouse>
+  <logger>
+    <level>warning</level>
+    <console>true</console>
+  </logger>
+  <!-- Relative to the data folder. -->
+  <backups>
+    <allowed_path>backups</allowed_path>
+  </backups>
+  <!-- These tables never expire, and with an insert every second they would outgrow history. -->
+  <asynchronous_metric_log remove="remove"/>
+  <metric_log remove="remove"/>
+  <part_log remove="remove"/>
+  <processors_profile_log remove="remove"/>
+  <query_metric_log remove="remove"/>
+  <text_log remove="remove"/>
+  <trace_log remove="remove"/>
+  <query_log>
+    <ttl>event_date + INTERVAL 7 DAY DELETE</ttl>
+  </query_log>
+</clickhouse>
