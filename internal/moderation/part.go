@@ -38,7 +38,7 @@ func partIn(b *windows.Board, w *windows.Window, span calendar.Span, c *history.
 		return part{why: exclusion(b, &c.Event)}
 	}
 	if deadline := span.End + w.Grace; c.Arrival() >= deadline {
-		return part{why: "it arrived after this window's grace had passed, at " + formatEdge(deadline, b.Zone)}
+		return part{why: "it arrived after this window's grace had passed, at " + windows.FormatEdge(deadline, b.Zone)}
 	}
 	p := part{counted: true, points: pointsOf(b, c)}
 	switch each := b.Points[c.Type].Each; {
@@ -55,7 +55,7 @@ func partIn(b *windows.Board, w *windows.Window, span calendar.Span, c *history.
 // exclusion says why Board.Admit refuses an event.
 func exclusion(b *windows.Board, e *event.Event) string {
 	if b.Campaign != nil && !b.Campaign.Holds(e.Time) {
-		return fmt.Sprintf("its time is outside the campaign, which is from %s to %s", formatEdge(b.Campaign.Start, b.Zone), formatEdge(b.Campaign.End, b.Zone))
+		return fmt.Sprintf("its time is outside the campaign, which is from %s to %s", windows.FormatEdge(b.Campaign.Start, b.Zone), windows.FormatEdge(b.Campaign.End, b.Zone))
 	}
 	for _, needed := range []string{b.Rank, b.Per} {
 		if needed != "" && e.Field(needed) == "" {
@@ -80,10 +80,6 @@ func formatLength(millis int64) string {
 	return (time.Duration(millis) * time.Millisecond).String()
 }
 
-func formatEdge(t int64, zone *time.Location) string {
-	return time.UnixMilli(t).In(zone).Format(time.RFC3339Nano)
-}
-
 // Seat names a member in one span of a window.
 type Seat struct {
 	Board  string  `json:"board"`
@@ -97,7 +93,7 @@ type Seat struct {
 func seatOf(t windows.Table, member string) Seat {
 	seat := Seat{Board: t.Board.Name, Window: t.Window.Name, Scope: t.Scope, Member: member}
 	if t.Span.End != windows.Forever {
-		seat.Start, seat.End = new(formatEdge(t.Span.Start, t.Board.Zone)), new(formatEdge(t.Span.End, t.Board.Zone))
+		seat.Start, seat.End = new(windows.FormatEdge(t.Span.Start, t.Board.Zone)), new(windows.FormatEdge(t.Span.End, t.Board.Zone))
 	}
 	return seat
 }
