@@ -2,6 +2,7 @@ package bench
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -43,4 +44,25 @@ func (r *rig) keyBytes(pattern string) (bytes float64) {
 		bytes += float64(r.client.MemoryUsage(context.Background(), key, 0).Val())
 	}
 	return bytes
+}
+
+// BenchmarkOutage compares the worker's memory after one backlog and after three more, all with ClickHouse away.
+func BenchmarkOutage(b *testing.B) {
+	r := newRig(b, "boards: {liked: {rank: room, points: {like: 1}, windows: [all]}}")
+	r.Start()
+	r.drain()
+	r.clickhouse.Kill()
+	sent := 0
+	play := func() float64 {
+		now := time.Now().UnixMilli()
+		fill(b, r.client, size(b)/4, now, now+1, func() happening { sent++; return happening{kind: "like", room: "room1", value: 1} })
+		r.AwaitBoard("liked", fmt.Sprint("room1=", sent))
+		return liveHeapBytes()
+	}
+	first := play()
+	play()
+	play()
+	b.ReportMetric(play()/first, "worker-fourth/first-backlog")
+	r.clickhouse.Start()
+	b.ReportMetric(float64(sent)/timed(r.drain).Seconds(), "caught-up-events/s")
 }
