@@ -20,6 +20,8 @@ torture: setup
 # Runs every test against real stores. Flags for go test: make test ARGS=-race
 test:
 	@scripts/setup test
+	@# The archive's test needs this build. Done cold beside the other tests, it would starve them and itself.
+	CGO_ENABLED=0 go build -trimpath -o /dev/null ./cmd/liverank
 	go test $(ARGS) ./...
 
 lint:

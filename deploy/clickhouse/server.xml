@@ -4,10 +4,6 @@
     <level>warning</level>
     <console>true</console>
   </logger>
-  <!-- Relative to the data folder. -->
-  <backups>
-    <allowed_path>backups</allowed_path>
-  </backups>
   <!-- These tables never expire, and with an insert every second they would outgrow history. -->
   <asynchronous_metric_log remove="remove"/>
   <metric_log remove="remove"/>
