@@ -3,6 +3,7 @@ package redisx
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -38,9 +39,11 @@ func (stopwatch) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.Proce
 	}
 }
 
-// fault leaves out the errors that are ordinary answers.
+// answers begin the errors that are ordinary answers: a script is not loaded yet, or a stream or its group does not exist yet.
+var answers = []string{"NOSCRIPT", "BUSYGROUP", "NOGROUP", "no such key", "The XGROUP subcommand requires the key to exist"}
+
 func fault(err error) error {
-	if err == nil || errors.Is(err, redis.Nil) || redis.HasErrorPrefix(err, "NOSCRIPT") || redis.HasErrorPrefix(err, "BUSYGROUP") {
+	if err == nil || errors.Is(err, redis.Nil) || slices.ContainsFunc(answers, func(answer string) bool { return redis.HasErrorPrefix(err, answer) }) {
 		return nil
 	}
 	return err

@@ -137,7 +137,8 @@ func TestMetricsFollowWhatHappens(t *testing.T) {
 
 func TestAFrontEndSeesThePipelineStopAndRedisGo(t *testing.T) {
 	a := testapp.Run(t, platform)
-	worker := a.Worker
+	const failures = `redis_errors_total{kind="command"}`
+	worker, failed := a.Worker, scrape(a)[failures]
 	a.Tune = func(o *app.Options) { o.Roles = app.APIOnly }
 	a.Start()
 	lag := func(stage string) string { return `lag_seconds{stage="` + stage + `",stream="liverank:events"}` }
@@ -155,6 +156,10 @@ func TestAFrontEndSeesThePipelineStopAndRedisGo(t *testing.T) {
 		})
 	}
 
+	if now := scrape(a)[failures]; now != failed {
+		t.Errorf("%v commands count as failed before any event has come", now-failed)
+	}
+
 	worker.Stop()
 	a.Send("type", "gift", "room", "r1")
 	awaitAtLeast(a, lag("judge"), 1.5)
@@ -165,7 +170,7 @@ func TestAFrontEndSeesThePipelineStopAndRedisGo(t *testing.T) {
 
 	a.Redis.Kill()
 	got := scrape(a)
-	if _, guessed := got["workers"]; guessed || got["redis_up"] != 0 || got[`redis_errors_total{kind="command"}`] == 0 {
+	if _, guessed := got["workers"]; guessed || got["redis_up"] != 0 || got[failures] == failed {
 		t.Errorf("with no Redis: %v", got)
 	}
 }
