@@ -16,7 +16,7 @@ import (
 	"github.com/liverank/liverank/windows"
 )
 
-const claimTimeout = 20 * time.Second
+const claimTimeout = time.Minute
 
 var (
 	errUnsettled = errors.New("the standings may lack something that has arrived")

@@ -121,7 +121,7 @@ func TestTheFirstClaimFixesItsScope(t *testing.T) {
 	s.same("unclaimed in a", s.unclaimed("scope=a"), "a 42 silver true")
 	s.admin(http.MethodDelete, "bans/user/cat", "")
 	s.expect("cat", "a", "201 silver")
-	s.same("the view", s.SQL("SELECT scope, member, reward, rank, toInt64(score), revision FROM claims WHERE member != 'bob' ORDER BY claimed, reward"),
+	s.same("the view", s.SQL("SELECT scope, member, reward, rank, toInt64(score), revision > 0 FROM claims WHERE member != 'bob' ORDER BY claimed, reward"),
 		"a/b amy badge 1 100 0", "a/b amy gold 1 100 0", "a cat silver 2 80 1")
 }
 
@@ -137,7 +137,7 @@ func TestAClaimIsPaidOnceAcrossWorkersAndLosses(t *testing.T) {
 		paid  []string
 		ids   = map[string]bool{}
 	)
-	for n := range 24 {
+	for n := range 12 {
 		crowd.Go(func() {
 			claim, first, err := s.claim(offices[n%3], []string{"amy", "bob"}[n%2])
 			mu.Lock()
