@@ -28,8 +28,12 @@ func (s *Stores) Import(ctx context.Context, file io.Reader, o importer.Options)
 			o.TimeFields = append(o.TimeFields, board.Since.Field)
 		}
 	}
-	summary, err := importer.Load(ctx, s.History, file, o, s.Watcher.Archived)
-	if err != nil || o.DryRun {
+	holding, release := context.WithCancel(ctx)
+	defer release()
+	summary, err := importer.Load(ctx, s.History, file, o, func(ctx context.Context, read *importer.Summary) error {
+		return s.Watcher.Archived(ctx, func() error { return s.holdJudges(holding, read) })
+	})
+	if release(); err != nil || o.DryRun {
 		return summary, err
 	}
 	if o.Step != nil {
@@ -37,8 +41,7 @@ func (s *Stores) Import(ctx context.Context, file io.Reader, o importer.Options)
 	}
 	// These steps follow even if nothing was new, as an earlier run may have been killed before them.
 	defer s.Bell.Ring(ctx, crew.HurryRebuild, correct.Look)
-	err = s.remindJudges(ctx, summary)
-	if err == nil {
+	if err = s.soundLedgers(ctx); err == nil {
 		err = s.rebuildAfter(ctx, summary)
 	}
 	if err != nil {
@@ -47,11 +50,13 @@ func (s *Stores) Import(ctx context.Context, file io.Reader, o importer.Options)
 	return summary, nil
 }
 
-// remindJudges has each judge restore its memory from history, if an entry still to come could repeat one of the rows.
-func (s *Stores) remindJudges(ctx context.Context, summary *importer.Summary) error {
-	all := ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger)
-	mend := func() error { return progress.Until(ctx, func() (bool, error) { return s.mendLedgers(ctx, all) }) }
-	if err := mend(); err != nil {
+// holdJudges stops, until ctx ends, each judge whose next entries could repeat one of the rows. So every event is
+// either in history when the rows are compared with it, or is judged by a judge that has learnt them.
+func (s *Stores) holdJudges(ctx context.Context, read *importer.Summary) error {
+	if read.DryRun {
+		return nil
+	}
+	if err := s.soundLedgers(ctx); err != nil {
 		return err
 	}
 	for _, l := range ledger.NewSet(s.Redis, s.Config.Streams) {
@@ -60,14 +65,19 @@ func (s *Stores) remindJudges(ctx context.Context, summary *importer.Summary) er
 			return err
 		}
 		next, err := l.NextArrival(ctx, head.Position.Entry)
-		if err == nil && summary.Concerns(s.Config.Rules, next) {
-			err = l.Forget(ctx)
+		if err == nil && read.Concerns(s.Config.Rules, next) {
+			err = l.Hold(ctx)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return mend()
+	return nil
+}
+
+func (s *Stores) soundLedgers(ctx context.Context) error {
+	all := ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger)
+	return withAdvice(progress.Until(ctx, func() (bool, error) { return s.mendLedgers(ctx, all) }))
 }
 
 // rebuildAfter builds the boards that are due, but for those that score none of the new rows' types.

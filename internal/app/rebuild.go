@@ -8,7 +8,6 @@ import (
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/audit"
-	"github.com/liverank/liverank/internal/progress"
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/judge"
@@ -33,8 +32,8 @@ func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool
 			return err
 		}
 	}
-	if err := progress.Until(ctx, func() (bool, error) { return s.mendLedgers(ctx, ledgers) }); err != nil {
-		return withAdvice(err)
+	if err := s.soundLedgers(ctx); err != nil {
+		return err
 	}
 	return s.Auditor.Rebuild(ctx, some, filled)
 }

@@ -33,7 +33,7 @@ type Summary struct {
 	End           time.Time        `json:"end,omitzero"`
 	Entry         uint64           `json:"-"` // of the import ledger, if rows were loaded
 
-	remembered map[string]int64
+	remembered map[string]int64 // by type, the time of the last row that has an id or belongs to a streak
 }
 
 // Touches reports whether a board scores a type of which there are new rows.
@@ -49,7 +49,7 @@ func (s *Summary) Touches(board *windows.Board) bool {
 // Concerns reports whether an event that arrives from some time on could repeat a row's id or go on with its streak.
 func (s *Summary) Concerns(rules antispam.Rules, from int64) bool {
 	for kind, last := range s.remembered {
-		if last > 0 && last+rules.Memory(kind) > from {
+		if last+rules.Memory(kind) > from {
 			return true
 		}
 	}
@@ -58,7 +58,7 @@ func (s *Summary) Concerns(rules antispam.Rules, from int64) bool {
 
 // Load adds to history the rows of a file that it lacks. Once the file is read, and before it is compared with
 // history, Load calls catchUp.
-func Load(ctx context.Context, store *history.Store, file io.Reader, o Options, catchUp func(context.Context) error) (*Summary, error) {
+func Load(ctx context.Context, store *history.Store, file io.Reader, o Options, catchUp func(context.Context, *Summary) error) (*Summary, error) {
 	r, err := openReader(file, o)
 	if err != nil {
 		return nil, err
@@ -73,7 +73,7 @@ func Load(ctx context.Context, store *history.Store, file io.Reader, o Options, 
 		return nil, err
 	}
 	o.step("comparing with history")
-	if err := catchUp(ctx); err != nil {
+	if err := catchUp(ctx, s); err != nil {
 		return nil, err
 	}
 	var sifted *history.Sifted
@@ -86,7 +86,7 @@ func Load(ctx context.Context, store *history.Store, file io.Reader, o Options, 
 		return nil, err
 	}
 	s.New, s.Known, s.Repeated, s.FirstRepeated = sifted.New, sifted.Known, sifted.Repeated, sifted.FirstRepeated
-	s.NewByType, s.Entry, s.remembered = sifted.NewByType, sifted.Entry, sifted.Remembered
+	s.NewByType, s.Entry = sifted.NewByType, sifted.Entry
 	if s.New > 0 {
 		s.Start, s.End = time.UnixMilli(sifted.Start).In(r.Zone), time.UnixMilli(sifted.End).In(r.Zone)
 	}
@@ -95,7 +95,7 @@ func Load(ctx context.Context, store *history.Store, file io.Reader, o Options, 
 
 // readAll hands each good row to add. Once the file is bound to be refused, it reads on only to list the bad ones.
 func (r *reader) readAll(ctx context.Context, add func(line int, e *event.Event) error) (*Summary, error) {
-	s := &Summary{DryRun: r.DryRun}
+	s := &Summary{DryRun: r.DryRun, remembered: map[string]int64{}}
 	var e event.Event
 	for ; ctx.Err() == nil; s.Rows++ {
 		line, err := r.next(&e)
@@ -109,6 +109,9 @@ func (r *reader) readAll(ctx context.Context, add func(line int, e *event.Event)
 		case errors.Is(err, io.EOF):
 			return s, r.finish(s)
 		case err == nil && (s.Bad == 0 || r.SkipBad):
+			if (e.ID != "" || e.Combo != "") && e.Time > s.remembered[e.Type] {
+				s.remembered[e.Type] = e.Time
+			}
 			err = add(line, &e)
 		}
 		if err != nil {

@@ -218,3 +218,27 @@ func TestRefundsAndBansReachImportedRows(t *testing.T) {
 	w.Must(err)
 	w.expect("income", "r1=70", "r2=45")
 }
+
+func TestAnEventSentLiveDuringItsImportCountsOnce(t *testing.T) {
+	t.Parallel()
+	w := world{testapp.Run(t, configuration)}
+	const gifts = 400
+	var rows strings.Builder
+	for n := range gifts {
+		fmt.Fprintf(&rows, "%d,gift,u%[2]d,r1,1,id%[2]d,\n%[1]d,gift,s%[2]d,r2,1,,c\n", ago(time.Minute), n)
+	}
+	stores, loaded := w.Stores(), make(chan error, 1)
+	go func() {
+		_, err := stores.Import(t.Context(), strings.NewReader(header+rows.String()), importer.Options{})
+		loaded <- err
+	}()
+	for n := range gifts {
+		w.Send("type", "gift", "user", fmt.Sprint("u", n), "room", "r1", "id", fmt.Sprint("id", n))
+		w.Send("type", "gift", "user", fmt.Sprint("s", n), "room", "r2", "value", 2, "combo", "c")
+		if len(loaded) == 0 {
+			time.Sleep(10 * time.Millisecond)
+		}
+	}
+	w.Must(<-loaded)
+	w.expect("income", fmt.Sprint("r2=", 2*gifts), fmt.Sprint("r1=", gifts))
+}

@@ -9,18 +9,22 @@ import (
 	"github.com/liverank/liverank/pipeline/ledger"
 )
 
-// Archived waits until history holds all that is in the streams now. With no worker to wait for,
-// it is enough that history holds every event that has a verdict.
-func (w *Watcher) Archived(ctx context.Context) error {
+// Archived waits until history holds all that is in the streams now, and all that is judged by the time that
+// onceJudged returns. With no worker to wait for, it is enough that history holds every event that has a verdict.
+func (w *Watcher) Archived(ctx context.Context, onceJudged func() error) error {
 	streams := ledger.NewSet(w.Redis, w.Streams)
 	workers, now, err := crew.Workers(ctx, w.Redis)
+	working := slices.ContainsFunc(workers, func(w crew.Worker) bool { return w.Alive(now) && w.Offers > 0 })
+	if err == nil && working {
+		err = w.judged(ctx)
+	}
+	if err == nil {
+		err = onceJudged()
+	}
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(workers, func(w crew.Worker) bool { return w.Alive(now) && w.Offers > 0 }) {
-		if err := w.judged(ctx); err != nil {
-			return err
-		}
+	if working {
 		heads, err := streams.Heads(ctx)
 		if err != nil {
 			return err

@@ -24,6 +24,9 @@ type History interface {
 // OpenLedger opens a stream's ledger, and restores its ids, streaks and quotas if Redis has lost them.
 func OpenLedger(ctx context.Context, l *ledger.Ledger, history History, rules antispam.Rules, log *slog.Logger) (*ledger.Writer, error) {
 	return l.Open(ctx, history, func(ctx context.Context, w *ledger.Writer) error {
+		if err := l.AwaitHolds(ctx); err != nil {
+			return err
+		}
 		if w.State.Position.Seq > 0 { // a new ledger has only imported rows to learn
 			log.Warn("restoring ids, streaks and quotas from history", "up_to", w.State.Position.Entry.String())
 		}

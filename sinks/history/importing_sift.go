@@ -31,8 +31,6 @@ type Sifted struct {
 	NewByType     map[string]int64 // of the new rows
 	Start, End    int64            // the times of the first and last new rows
 	Entry         uint64           // of the import ledger, once they are committed
-	// Remembered is, by type, the time of the last row that has an id or belongs to a streak.
-	Remembered map[string]int64
 
 	frames int64 // new rows that belong to a streak
 }
@@ -120,16 +118,15 @@ const (
 )
 
 func (im *Import) count(ctx context.Context) (*Sifted, error) {
-	sifted := &Sifted{NewByType: map[string]int64{}, Remembered: map[string]int64{}, Start: event.MaxTime}
+	sifted := &Sifted{NewByType: map[string]int64{}, Start: event.MaxTime}
 	var (
-		fate, kind                                 string
-		rows, frames, line, start, end, remembered int64
+		fate, kind                     string
+		rows, frames, line, start, end int64
 	)
 	sql := `WITH toUnixTimestamp64Milli(ts) AS time
-		SELECT toString(fate), toString(type), toInt64(count()), toInt64(countIf(combo != '')), toInt64(min(seq)), min(time), max(time), maxIf(time, id != '' OR combo != '')
+		SELECT toString(fate), toString(type), toInt64(count()), toInt64(countIf(combo != '')), toInt64(min(seq)), min(time), max(time)
 		FROM ` + im.sifted + " GROUP BY fate, type ORDER BY min(seq) DESC"
-	err := im.store.each(ctx, "count the file's rows", nil, sql, []any{&fate, &kind, &rows, &frames, &line, &start, &end, &remembered}, func() error {
-		sifted.Remembered[kind] = max(sifted.Remembered[kind], remembered)
+	err := im.store.each(ctx, "count the file's rows", nil, sql, []any{&fate, &kind, &rows, &frames, &line, &start, &end}, func() error {
 		switch fate {
 		case "new":
 			sifted.New, sifted.frames, sifted.NewByType[kind] = sifted.New+rows, sifted.frames+frames, rows
