@@ -19,6 +19,8 @@ type Leases interface {
 	// Serve calls run with the stage's leases that this worker holds, whenever they change and until ctx ends.
 	// It cancels a call before the next, and gives up a lease only once the call has returned.
 	Serve(ctx context.Context, stage string, leases []string, run func(ctx context.Context, held []string))
+	// Yield offers a stage that keeps failing here to the other workers.
+	Yield(stage string)
 }
 
 // Run works through the stages until ctx ends or one of them meets ErrFatal, which it then returns.

@@ -19,6 +19,8 @@ const (
 	longestPause = time.Second
 	// patience is how long a stage may wait for another before that is worth a line in the log.
 	patience = 15 * time.Second
+	// yieldAfter is how long a stage may fail before other workers get to try.
+	yieldAfter = 5 * time.Second
 )
 
 // subscriber feeds one stage's handler. Its message is one flush's worth of work, and it keeps
@@ -100,6 +102,9 @@ func (s *subscriber) persist(ctx context.Context, held []string, messages chan<-
 		expected := errors.Is(err, ErrReopen) || Waiting(err) && time.Since(failingSince) < patience
 		if !expected {
 			s.health.Failures.Inc()
+			if time.Since(failingSince) > yieldAfter {
+				s.leases.Yield(s.stage.Name)
+			}
 		}
 		if !reported && !expected {
 			s.health.Failing.Inc()

@@ -57,6 +57,18 @@ func TestTheNextClickHouseHostServesWhenTheFirstIsAway(t *testing.T) {
 	till.balance()
 }
 
+func TestAWorkerThatLosesClickHouseLeavesHistoryToTheOthers(t *testing.T) {
+	t.Parallel()
+	a := testapp.New(t, tillConfiguration)
+	direct, link := a.ClickHouseURL, teststores.NewLink(t, a.ClickHouseURL)
+	a.ClickHouseURL = link.URL
+	a.Start()
+	a.ClickHouseURL = direct
+	till := openTill(a)
+	till.during(link.Sever)
+	till.balance()
+}
+
 func TestAFullRedisRefusesEventsAndDrainsItself(t *testing.T) {
 	t.Parallel()
 	a := testapp.New(t, incomeOnly)

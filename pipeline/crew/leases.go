@@ -5,7 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
+
+const yieldFor = time.Minute
 
 // lease is this worker's standing toward one lease that its stages could serve.
 type lease struct {
@@ -18,8 +21,6 @@ type lease struct {
 
 // leaseTable holds leases by their full name, "stage/lease".
 type leaseTable map[string]*lease
-
-func (t leaseTable) offers() int { return len(t) }
 
 func (t leaseTable) claims() []string {
 	claims := []string{}
@@ -112,13 +113,20 @@ func (m *Member) Resign(stage string) {
 	})
 }
 
+// Yield leaves a stage to the other workers for a while, unless they all yield it too. They may reach a store that this one cannot.
+func (m *Member) Yield(stage string) {
+	m.change(func() { m.yielded[stage] = time.Now() })
+}
+
+func (m *Member) yields() []string {
+	maps.DeleteFunc(m.yielded, func(_ string, since time.Time) bool { return time.Since(since) > yieldFor })
+	return slices.Sorted(maps.Keys(m.yielded))
+}
+
 // change edits the lease table, and has the next beat tell of it at once.
 func (m *Member) change(edit func()) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.leases == nil {
-		m.leases = leaseTable{}
-	}
 	edit()
 	signal(m.wake)
 }

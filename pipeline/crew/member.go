@@ -30,9 +30,10 @@ type Member struct {
 	own, inForce Configuration
 	lastSaid     string
 
-	mu     sync.Mutex
-	self   Worker
-	leases leaseTable
+	mu      sync.Mutex
+	self    Worker
+	leases  leaseTable
+	yielded map[string]time.Time // by stage
 }
 
 // Join makes a member that was started with own. It takes no part until Run.
@@ -40,6 +41,7 @@ func Join(client *redisx.Client, bell *Bell, own Configuration) *Member {
 	host, _ := os.Hostname()
 	return &Member{
 		client: client, bell: bell, own: own, wake: make(chan struct{}, 1), changes: make(chan Configuration, 1),
+		leases: leaseTable{}, yielded: map[string]time.Time{},
 		self: Worker{ID: rand.Text()[:12], Name: fmt.Sprintf("%s/%d", host, os.Getpid()), StartedWith: own.ID},
 	}
 }
@@ -80,7 +82,7 @@ func (m *Member) beat(ctx context.Context) error {
 
 	m.mu.Lock()
 	self := m.self
-	self.Offers, self.Claims = m.leases.offers(), m.leases.claims()
+	self.Offers, self.Claims, self.Yields = len(m.leases), m.leases.claims(), m.yields()
 	m.mu.Unlock()
 	record, own, known := mustJSON(self), mustJSON(m.own), mustJSON(m.inForce)
 	reply, err := beatScript.Run(ctx, m.client, []string{workersKey, forceKey}, self.ID, record, Lifetime.Milliseconds(), own, known).Slice()

@@ -33,6 +33,7 @@ type Worker struct {
 	Running     string   `json:"running"`      // the one that its stages run, or "" while they do not
 	Offers      int      `json:"offers"`       // how many leases it is able to hold
 	Claims      []string `json:"claims"`
+	Yields      []string `json:"yields,omitempty"` // stages that keep failing on it
 
 	Beat int64 `json:"-"` // Redis's time
 }
@@ -76,10 +77,16 @@ func parseWorkers(reply any) ([]Worker, error) {
 // which spreads each stage's leases evenly, and the whole too.
 func deal(leases []string, workers []Worker, id, configuration string) []string {
 	able := slices.DeleteFunc(slices.Clone(workers), func(w Worker) bool { return w.Running != configuration || w.Offers == 0 })
-	turn := slices.IndexFunc(able, func(w Worker) bool { return w.ID == id })
 	var share []string
-	for i := turn; turn >= 0 && i < len(leases); i += len(able) {
-		share = append(share, leases[i])
+	for i, lease := range leases {
+		stage, _, _ := strings.Cut(lease, "/")
+		willing := slices.DeleteFunc(slices.Clone(able), func(w Worker) bool { return slices.Contains(w.Yields, stage) })
+		if len(willing) == 0 {
+			willing = able
+		}
+		if len(willing) > 0 && willing[i%len(willing)].ID == id {
+			share = append(share, lease)
+		}
 	}
 	return share
 }
