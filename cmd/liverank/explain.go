@@ -21,7 +21,7 @@ type explainCommand struct {
 
 	Window string `placeholder:"W" help:"One of the board's windows. Default: its first."`
 	Scope  string `placeholder:"S" help:"The scope, on a board that has per."`
-	At     string `placeholder:"TIME" help:"A time inside the window wanted. Default: now."`
+	At     string `placeholder:"TIME" help:"A time inside the window wanted. Default: now, or a finished campaign's last instant."`
 	Only   string `placeholder:"WHICH" help:"List only the member's counted events, or only the missed ones: counted or missed."`
 
 	pagingFlags

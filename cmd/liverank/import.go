@@ -23,10 +23,6 @@ import (
 // badRowsOnScreen is how many bad rows a terminal is shown. A file or a pipe gets them all.
 const badRowsOnScreen = 20
 
-type importCommands struct {
-	Import importCommand `cmd:"" group:"Operate" help:"Load past events from a CSV, TSV or JSON Lines file."`
-}
-
 type importCommand struct {
 	File string `arg:"" help:"The file, gzipped or not, or - for standard input."`
 

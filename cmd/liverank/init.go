@@ -14,7 +14,6 @@ type initCommand struct {
 	Force bool   `help:"Replace the file if there is one."`
 }
 
-// Help is shown under the command's summary.
 func (*initCommand) Help() string {
 	return `The file holds the boards and limits that apply when there is none, with comments.
 
@@ -25,7 +24,6 @@ Examples:
 	liverank init - | less`
 }
 
-// Run writes the built-in configuration.
 func (c *initCommand) Run() error {
 	if c.Path == "-" {
 		_, err := os.Stdout.Write(config.Builtin())

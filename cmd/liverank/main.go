@@ -1,4 +1,5 @@
-// Liverank serves real-time leaderboards for live-streaming platforms. This package holds flags only, a file a command.
+// Liverank serves real-time leaderboards for live-streaming platforms. This package holds flags and
+// printing only, a file a command. Users' text never reaches a terminal with its control characters.
 package main
 
 import (
@@ -24,18 +25,25 @@ type commands struct {
 	Dev      devCommand      `cmd:"" group:"Serve" help:"Run the service on local stores."`
 	Demo     demoCommand     `cmd:"" group:"Serve" help:"Run the service on local stores, with a simulated audience."`
 	Simulate simulateCommand `cmd:"" group:"Serve" help:"Send a simulated audience to stores of your own."`
-	Setup    setupCommand    `cmd:"" group:"Configure" help:"Get the Redis and ClickHouse that dev and demo start."`
-	Init     initCommand     `cmd:"" group:"Configure" help:"Write the built-in configuration to a file."`
-	Check    checkCommand    `cmd:"" group:"Configure" help:"Validate a configuration, and say what it would recompute."`
-	Top      topCommand      `cmd:"" group:"Read" help:"Print a board."`
-	Status   statusCommand   `cmd:"" group:"Operate" help:"Show every stage's lag, or wait until there is none."`
-	Ready    readyCommand    `cmd:"" group:"Operate" help:"Ask a running service whether it can answer reads."`
-	Rebuild  rebuildCommand  `cmd:"" group:"Operate" help:"Restore the boards in Redis from history."`
 
-	Audit      auditCommands      `embed:""`
-	Imports    importCommands     `embed:""`
-	Moderation moderationCommands `embed:""`
-	Rewards    rewardCommands     `embed:""`
+	Setup setupCommand `cmd:"" group:"Configure" help:"Get the Redis and ClickHouse that dev and demo start."`
+	Init  initCommand  `cmd:"" group:"Configure" help:"Write the built-in configuration to a file."`
+	Check checkCommand `cmd:"" group:"Configure" help:"Validate a configuration, and say what it would recompute."`
+
+	Top       topCommand       `cmd:"" group:"Read" help:"Print a board."`
+	Unclaimed unclaimedCommand `cmd:"" group:"Read" help:"List who is due a reward and has not claimed it."`
+
+	Status  statusCommand  `cmd:"" group:"Operate" help:"Show every stage's lag, or wait until there is none."`
+	Ready   readyCommand   `cmd:"" group:"Operate" help:"Ask a running service whether it can answer reads."`
+	Verify  verifyCommand  `cmd:"" group:"Operate" help:"Compare the boards in Redis with history."`
+	Rebuild rebuildCommand `cmd:"" group:"Operate" help:"Restore the boards in Redis from history."`
+	Import  importCommand  `cmd:"" group:"Operate" help:"Load past events from a CSV, TSV or JSON Lines file."`
+
+	Review   reviewCommand   `cmd:"" group:"Moderate" help:"List held events, or approve or reject one."`
+	Ban      banCommand      `cmd:"" group:"Moderate" help:"Ban a user, a room or any other value, or list the bans."`
+	Unban    unbanCommand    `cmd:"" group:"Moderate" help:"Lift a ban, and restore what it took."`
+	Explain  explainCommand  `cmd:"" group:"Moderate" help:"Explain an event's verdict, or a member's score."`
+	Suspects suspectsCommand `cmd:"" group:"Moderate" help:"List the senders and rooms that stand out."`
 
 	LogLevel  slog.Level       `env:"LIVERANK_LOG_LEVEL" default:"info" placeholder:"LEVEL" help:"One of debug, info, warn and error."`
 	LogFormat string           `env:"LIVERANK_LOG_FORMAT" default:"text" enum:"text,json" help:"One of text and json."`

@@ -5,24 +5,13 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
 	"github.com/jedib0t/go-pretty/v6/table"
-	"github.com/jedib0t/go-pretty/v6/text"
 
 	"github.com/liverank/liverank/internal/moderation"
-	"github.com/liverank/liverank/internal/sheet"
 )
-
-type moderationCommands struct {
-	Review   reviewCommand   `cmd:"" group:"Moderate" help:"List held events, or approve or reject one."`
-	Ban      banCommand      `cmd:"" group:"Moderate" help:"Ban a user, a room or any other value, or list the bans."`
-	Unban    unbanCommand    `cmd:"" group:"Moderate" help:"Lift a ban, and restore what it took."`
-	Explain  explainCommand  `cmd:"" group:"Moderate" help:"Explain an event's verdict, or a member's score."`
-	Suspects suspectsCommand `cmd:"" group:"Moderate" help:"List the senders and rooms that stand out."`
-}
 
 type deskFlags struct {
 	JSON bool `name:"json" help:"Print JSON, as the API does."`
@@ -63,34 +52,6 @@ func atDesk[T any](ctx context.Context, f deskFlags, show func(io.Writer, *T), a
 	}
 	show(os.Stdout, answer)
 	return nil
-}
-
-// printable keeps users' text from steering the terminal.
-func printable(values ...any) table.Row {
-	for i, value := range values {
-		if s, ok := value.(string); ok {
-			values[i] = sheet.Printable(s)
-		}
-	}
-	return values
-}
-
-// say prints one line that may hold users' text.
-func say(w io.Writer, format string, values ...any) {
-	fmt.Fprintln(w, sheet.Printable(fmt.Sprintf(format, values...)))
-}
-
-// printTable prints nothing if there are no items.
-func printTable[T any](w io.Writer, header table.Row, items []T, row func(T) []any) {
-	if len(items) == 0 {
-		return
-	}
-	t := newTable(header...)
-	t.SetColumnConfigs([]table.ColumnConfig{{Name: "Points", Align: text.AlignRight, AlignHeader: text.AlignRight}})
-	for _, item := range items {
-		t.AppendRow(printable(row(item)...))
-	}
-	fmt.Fprintln(w, t.Render())
 }
 
 func printEvents(w io.Writer, events []moderation.Event) {

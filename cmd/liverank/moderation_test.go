@@ -21,7 +21,7 @@ func moderate(t *testing.T, a *testapp.App, line string) string {
 	defer func(stdout *os.File) { os.Stdout = stdout }(os.Stdout)
 	os.Stdout = out
 
-	parser := kong.Must(&moderationCommands{}, kong.BindTo(t.Context(), (*context.Context)(nil)))
+	parser := kong.Must(&commands{}, kong.BindTo(t.Context(), (*context.Context)(nil)))
 	command, failure := parser.Parse(append(strings.Fields(line), "--redis-url", a.RedisURL, "--clickhouse-url", a.ClickHouseURL))
 	if failure == nil {
 		failure = command.Run()

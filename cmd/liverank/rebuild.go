@@ -3,14 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
-	"slices"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
-
-	"github.com/liverank/liverank/internal/app"
 	"github.com/liverank/liverank/windows"
 )
 
@@ -57,23 +51,4 @@ func (c *rebuildCommand) Run(ctx context.Context) error {
 	}
 	fmt.Printf("Rebuilt %d of %d boards from history in %s.\n", len(some), len(stores.Config.Boards), time.Since(began).Round(time.Millisecond))
 	return nil
-}
-
-// chooseBoards returns those of the named boards, or of all, that Redis keeps any window of.
-func chooseBoards(stores *app.Stores, names []string) ([]*windows.Board, error) {
-	for _, name := range names {
-		if stores.Config.Board(name) == nil {
-			return nil, fmt.Errorf("there is no board named %q", name)
-		}
-	}
-	return slices.DeleteFunc(stores.Auditor.Kept(), func(b *windows.Board) bool { return len(names) > 0 && !slices.Contains(names, b.Name) }), nil
-}
-
-// newProgressBar draws on standard error, if a person is watching it. A total of -1 is one that is not known.
-func newProgressBar(total int64, description string, options ...progressbar.Option) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(total, append([]progressbar.Option{
-		progressbar.OptionSetDescription(description), progressbar.OptionSetWriter(os.Stderr), progressbar.OptionShowCount(),
-		progressbar.OptionThrottle(100 * time.Millisecond), progressbar.OptionClearOnFinish(),
-		progressbar.OptionSetVisibility(term.IsTerminal(int(os.Stderr.Fd()))),
-	}, options...)...)
 }

@@ -2,63 +2,10 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"log/slog"
-	"net"
-	"net/netip"
 	"slices"
-	"strings"
 
 	"github.com/liverank/liverank/internal/app"
-	"github.com/liverank/liverank/internal/config"
-	"github.com/liverank/liverank/internal/live"
-	"github.com/liverank/liverank/internal/web"
 )
-
-type serviceFlags struct {
-	Config     string `env:"LIVERANK_CONFIG" placeholder:"FILE" help:"Default: liverank.yaml if there is one, else the built-in configuration."`
-	Listen     string `env:"LIVERANK_LISTEN" default:"127.0.0.1:8080" help:"Address of the API and the pages."`
-	OpsListen  string `env:"LIVERANK_OPS_LISTEN" default:"127.0.0.1:9464" help:"Address for operators: metrics and profiles."`
-	AppToken   string `env:"LIVERANK_APP_TOKEN" placeholder:"TOKEN" help:"Reads every board and posts events. Without one, those routes refuse everyone."`
-	AdminToken string `env:"LIVERANK_ADMIN_TOKEN" placeholder:"TOKEN" help:"Opens every route."`
-
-	MaxViewers           uint32    `env:"LIVERANK_MAX_VIEWERS" default:"100000" help:"Live connections in all, if the limit on open files allows them."`
-	MaxViewersPerAddress uint32    `env:"LIVERANK_MAX_VIEWERS_PER_ADDRESS" default:"200" help:"Live connections from one address."`
-	Proxies              []network `env:"LIVERANK_PROXIES" placeholder:"CIDR" help:"Addresses or networks of proxies, which like loopback have no cap of their own."`
-
-	AvatarOrigins []web.Origin `env:"LIVERANK_AVATAR_ORIGINS" placeholder:"ORIGIN" help:"Where the pages may load profiles' avatars from, such as https://cdn.example.com."`
-
-	Ops opsFlags `embed:""`
-
-	roles app.Roles
-}
-
-// network is a CIDR block, or one address.
-type network struct{ netip.Prefix }
-
-func (n *network) UnmarshalText(text []byte) (err error) {
-	given := strings.TrimSpace(string(text))
-	if address, err := netip.ParseAddr(given); err == nil {
-		n.Prefix = netip.PrefixFrom(address.Unmap(), address.Unmap().BitLen())
-		return nil
-	}
-	if n.Prefix, err = netip.ParsePrefix(given); err != nil {
-		return fmt.Errorf("%q is neither an address nor a network such as 10.0.0.0/8", given)
-	}
-	return nil
-}
-
-func (f *serviceFlags) viewerLimits() (live.Limits, error) {
-	limits := live.Limits{Viewers: int(f.MaxViewers), PerAddress: int(f.MaxViewersPerAddress)}
-	if limits.Viewers == 0 || limits.PerAddress == 0 {
-		return limits, errors.New("--max-viewers and --max-viewers-per-address must be at least 1")
-	}
-	for _, proxy := range f.Proxies {
-		limits.Proxies = append(limits.Proxies, proxy.Prefix)
-	}
-	return limits, nil
-}
 
 type runCommand struct {
 	Service serviceFlags `embed:""`
@@ -86,39 +33,4 @@ func (c *runCommand) Run(ctx context.Context) error {
 		c.Service.roles = app.PipelineOnly
 	}
 	return serve(ctx, c.Service, redisURL, clickhouseURL, nil)
-}
-
-// serve runs the service until ctx ends. It calls ready, if that is not nil, once the pipeline runs.
-func serve(ctx context.Context, flags serviceFlags, redisURL, clickhouseURL string, ready func(*config.Config)) error {
-	cfg, saved, err := config.Load(flags.Config)
-	if err != nil {
-		return err
-	}
-	viewers, err := flags.viewerLimits()
-	if err != nil {
-		return err
-	}
-	listener, err := listen(ctx, flags.Listen, "--listen")
-	if err != nil {
-		return err
-	}
-	defer listener.Close()
-	opsListener, err := listen(ctx, flags.OpsListen, "--ops-listen")
-	if err != nil {
-		return err
-	}
-	defer opsListener.Close()
-	return app.Serve(ctx, app.Options{
-		Config: cfg, Saved: saved, RedisURL: redisURL, ClickHouseURL: clickhouseURL, Listener: listener, OpsListener: opsListener,
-		AppToken: flags.AppToken, AdminToken: flags.AdminToken, Version: buildVersion(), Log: slog.Default(), Started: ready,
-		Ops: flags.Ops.options(), Roles: flags.roles, Viewers: viewers, AvatarOrigins: flags.AvatarOrigins,
-	})
-}
-
-func listen(ctx context.Context, address, flag string) (net.Listener, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
-	if err != nil {
-		return nil, fmt.Errorf("%w; choose another address with %s", err, flag)
-	}
-	return listener, nil
 }

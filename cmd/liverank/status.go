@@ -106,10 +106,3 @@ func byStage(claims []string) string {
 	}
 	return text.WrapSoft(strings.Join(lines, "; "), 60)
 }
-
-func newTable(header ...any) table.Writer {
-	t := table.NewWriter()
-	t.SetStyle(table.StyleLight)
-	t.AppendHeader(header)
-	return t
-}

@@ -3,9 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/liverank/liverank/internal/app"
 	"github.com/liverank/liverank/internal/devstack"
+	"github.com/liverank/liverank/windows"
 )
 
 const (
@@ -44,4 +47,14 @@ func (f storeFlags) open(ctx context.Context) (*app.Stores, error) {
 	f = f.located()
 	redisURL, clickhouseURL := f.urls()
 	return app.Open(ctx, redisURL, clickhouseURL, f.Config)
+}
+
+// chooseBoards returns those of the named boards, or of all, that Redis keeps any window of.
+func chooseBoards(stores *app.Stores, names []string) ([]*windows.Board, error) {
+	for _, name := range names {
+		if stores.Config.Board(name) == nil {
+			return nil, fmt.Errorf("there is no board named %q", name)
+		}
+	}
+	return slices.DeleteFunc(stores.Auditor.Kept(), func(b *windows.Board) bool { return len(names) > 0 && !slices.Contains(names, b.Name) }), nil
 }

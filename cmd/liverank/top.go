@@ -16,7 +16,7 @@ type topCommand struct {
 	Board  string `arg:"" help:"The board to print."`
 	Window string `placeholder:"W" help:"One of the board's windows. Default: its first."`
 	Scope  string `placeholder:"S" help:"The scope, on a board that has per."`
-	At     string `placeholder:"TIME" help:"A time inside the window wanted, in the board's zone unless it names an offset. Default: now."`
+	At     string `placeholder:"TIME" help:"A time inside the window wanted, in the board's zone unless it names an offset. Default: now, or a finished campaign's last instant."`
 	Limit  *int64 `placeholder:"N" xor:"size" help:"How many members, up to 1000. Default: 20."`
 	All    bool   `xor:"size" help:"Every member, read from history as of one moment."`
 	Format string `enum:"table,csv,json" default:"table" help:"One of table, csv and json."`
@@ -25,7 +25,6 @@ type topCommand struct {
 	storeFlags
 }
 
-// Help is shown under the command's summary.
 func (*topCommand) Help() string {
 	return `Reads the stores directly, so it needs no token. In CSV, an id that a spreadsheet would run or
 change, such as =1+1 or 007, has an apostrophe before it. JSON has every id as it is.
@@ -49,7 +48,6 @@ func (c *topCommand) Validate() error {
 	return nil
 }
 
-// Run prints the board.
 func (c *topCommand) Run(ctx context.Context) error {
 	stores, err := c.open(ctx)
 	if err != nil {

@@ -15,10 +15,6 @@ import (
 	"github.com/liverank/liverank/internal/audit"
 )
 
-type auditCommands struct {
-	Verify verifyCommand `cmd:"" group:"Operate" help:"Compare the boards in Redis with history."`
-}
-
 type verifyCommand struct {
 	Boards []string `arg:"" optional:"" help:"The boards to compare. Default: all."`
 	JSON   bool     `name:"json" help:"Print JSON."`

@@ -14,16 +14,19 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"golang.org/x/time/rate"
+
+	"github.com/liverank/liverank/internal/live"
+	"github.com/liverank/liverank/internal/web"
 )
 
 // Options is what the routes are served from.
 type Options struct {
-	Boards  Boards
-	Intake  Intake
-	Desk    Desk
-	Rewards RewardOptions
-	Live    LiveOptions
-	Pages   PageOptions
+	Boards   Boards
+	Intake   Intake
+	Desk     Desk
+	Claims   Claims
+	Profiles Profiles
+	Hub      *live.Hub
 	// Ready returns nil if reads can be answered.
 	Ready func(context.Context) error
 	// OnReplica, if set, reports whether Redis takes no writes. Every request that would write is then refused.
@@ -31,21 +34,10 @@ type Options struct {
 	// ProbesOnly leaves out every route but /healthz and /readyz.
 	ProbesOnly bool
 
-	AppToken, AdminToken string // an empty one matches nothing
+	AvatarOrigins        []web.Origin // where the pages may load avatars from
+	AppToken, AdminToken string       // an empty one matches nothing
 	Version              string
 	Log                  *slog.Logger
-}
-
-// routeGroups lists every group of routes. Each has a file of its own.
-var routeGroups = []func(*server){
-	(*server).boardRoutes,
-	(*server).eventRoutes,
-	(*server).rewardRoutes,
-	(*server).liveRoutes,
-	(*server).adminRoutes,
-	(*server).pageRoutes,
-	(*server).healthRoutes,
-	(*server).openAPIRoutes,
 }
 
 type server struct {
@@ -66,12 +58,16 @@ func New(o Options) http.Handler {
 		complaint: rate.Sometimes{Interval: time.Minute},
 	}
 	s.api = humago.New(s.router, humaConfig(o.Version))
-	if o.ProbesOnly {
-		s.healthRoutes()
-		return s
-	}
-	for _, add := range routeGroups {
-		add(s)
+	s.healthRoutes()
+	if !o.ProbesOnly {
+		s.boardRoutes()
+		s.eventRoutes()
+		s.rewardRoutes()
+		s.profileRoutes()
+		s.liveRoutes()
+		s.adminRoutes()
+		s.pageRoutes()
+		s.openAPIRoutes()
 	}
 	return s
 }
@@ -122,3 +118,9 @@ func route[I, O any](s *server, needed role, op huma.Operation, handler func(con
 
 // reply is the output of a route that answers with a JSON body.
 type reply[T any] struct{ Body T }
+
+func (s *server) pageRoutes() {
+	for pattern, handler := range web.Routes(s.AvatarOrigins) {
+		s.router.HandleFunc(pattern, handler)
+	}
+}

@@ -11,8 +11,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
@@ -31,16 +29,9 @@ func readBatch(r *http.Request) ([][]byte, error) {
 	if coding := r.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
 		return nil, huma.Error415UnsupportedMediaType(fmt.Sprintf("the body is encoded as %.20q: send it uncompressed", coding))
 	}
-	sizeLimit := fmt.Sprintf("%d MiB", maxBatchBytes>>20)
-	if r.ContentLength > maxBatchBytes {
-		return nil, tooLarge(sizeLimit)
-	}
-	body, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(nil, r.Body, maxBatchBytes), unicode.BOMOverride(transform.Nop)))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, tooLarge(sizeLimit)
-	}
+	body, err := readBody(r, maxBatchBytes, tooLarge(fmt.Sprintf("%d MiB", maxBatchBytes>>20)))
 	if err != nil {
-		return nil, huma.Error400BadRequest("the body was cut short or came too slowly, and nothing was stored")
+		return nil, err
 	}
 	return splitBatch(body)
 }

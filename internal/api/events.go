@@ -7,7 +7,6 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/liverank/liverank/internal/intake"
 )
@@ -18,14 +17,8 @@ type Intake interface {
 }
 
 type eventsInput struct {
-	Wait    bool `query:"wait" doc:"Answer only once the events are on the boards, with their verdicts."`
-	request *http.Request
-}
-
-// Resolve keeps the request, because huma would pick a decoder by Content-Type, which curl gets wrong.
-func (in *eventsInput) Resolve(ctx huma.Context) []error {
-	in.request, _ = humago.Unwrap(ctx)
-	return nil
+	Wait bool `query:"wait" doc:"Answer only once the events are on the boards, with their verdicts."`
+	BodyInput
 }
 
 type receipt struct {

@@ -5,19 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humago"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/liverank/liverank/internal/profiles"
 )
-
-// maxObjectBytes bounds the body of a profile or a claim, indentation included.
-const maxObjectBytes = 8 * profiles.MaxSize
 
 // Profiles keeps profiles, as *profiles.Store does.
 type Profiles interface {
@@ -32,34 +25,9 @@ type ProfileInput struct {
 	ID    string `path:"id" doc:"The member, percent-encoded."`
 }
 
-// ObjectInput is a small JSON body, whatever its Content-Type, which curl gets wrong.
-type ObjectInput struct{ request *http.Request }
-
-// Resolve is called by huma.
-func (in *ObjectInput) Resolve(ctx huma.Context) []error {
-	in.request, _ = humago.Unwrap(ctx)
-	return nil
-}
-
-func (in *ObjectInput) read(limit string) ([]byte, error) {
-	body, err := io.ReadAll(transform.NewReader(http.MaxBytesReader(nil, in.request.Body, maxObjectBytes), unicode.BOMOverride(transform.Nop)))
-	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		return nil, huma.NewError(http.StatusRequestEntityTooLarge, "the body is too large: "+limit)
-	}
-	if err != nil {
-		return nil, huma.Error400BadRequest("the body was cut short or came too slowly, and nothing was stored")
-	}
-	return body, nil
-}
-
-// jsonBody describes an ObjectInput. It is set after the route is added, or huma would read the body itself.
-func jsonBody(schema *huma.Schema) *huma.RequestBody {
-	return &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{"application/json": {Schema: schema}}}
-}
-
 type putProfileInput struct {
 	ProfileInput
-	ObjectInput
+	BodyInput
 }
 
 func (s *server) profileRoutes() {
@@ -82,15 +50,15 @@ func (s *server) profileRoutes() {
 }
 
 func (s *server) putProfile(ctx context.Context, in *putProfileInput) (*struct{}, error) {
-	body, err := in.read(fmt.Sprintf("a profile has at most %d bytes", profiles.MaxSize))
+	body, err := in.readObject(fmt.Sprintf("a profile has at most %d bytes", profiles.MaxSize))
 	if err == nil {
-		err = s.Rewards.Profiles.Put(ctx, in.Field, in.ID, body)
+		err = s.Profiles.Put(ctx, in.Field, in.ID, body)
 	}
 	return &struct{}{}, s.profileProblem(ctx, err)
 }
 
 func (s *server) readProfile(ctx context.Context, in *ProfileInput) (*reply[json.RawMessage], error) {
-	profile, err := s.Rewards.Profiles.Get(ctx, in.Field, in.ID)
+	profile, err := s.Profiles.Get(ctx, in.Field, in.ID)
 	if err == nil && profile == nil {
 		err = huma.Error404NotFound(fmt.Sprintf("%.60s %.60q has no profile", in.Field, in.ID))
 	}
@@ -98,7 +66,7 @@ func (s *server) readProfile(ctx context.Context, in *ProfileInput) (*reply[json
 }
 
 func (s *server) deleteProfile(ctx context.Context, in *ProfileInput) (*struct{}, error) {
-	return &struct{}{}, s.profileProblem(ctx, s.Rewards.Profiles.Delete(ctx, in.Field, in.ID))
+	return &struct{}{}, s.profileProblem(ctx, s.Profiles.Delete(ctx, in.Field, in.ID))
 }
 
 func (s *server) profileProblem(ctx context.Context, err error) error {

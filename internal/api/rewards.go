@@ -1,25 +1,14 @@
 package api
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/internal/rewards"
 )
-
-// RewardOptions is what claims and profiles are served from.
-type RewardOptions struct {
-	Claims   Claims
-	Profiles Profiles
-}
 
 // Claims pays rewards, as *rewards.Office does.
 type Claims interface {
@@ -29,7 +18,7 @@ type Claims interface {
 
 type claimInput struct {
 	Board string `path:"board"`
-	ObjectInput
+	BodyInput
 }
 
 type claimOutput struct {
@@ -67,11 +56,10 @@ func (s *server) rewardRoutes() {
 		OperationID: "list-unclaimed", Method: http.MethodGet, Path: "/v1/boards/{board}/unclaimed", Tags: tags,
 		Summary: "List who is due a reward and has not claimed it",
 	}, s.listUnclaimed)
-	s.profileRoutes()
 }
 
 func (s *server) claim(ctx context.Context, in *claimInput) (*claimOutput, error) {
-	body, err := in.read("a claim has only member, window, scope and at")
+	body, err := in.readObject("a claim has only member, window, scope and at")
 	if err != nil {
 		return nil, err
 	}
@@ -79,39 +67,15 @@ func (s *server) claim(ctx context.Context, in *claimInput) (*claimOutput, error
 	if err := readTexts(body, map[string]*string{"member": &request.Member, "window": &request.Window, "scope": &request.Scope, "at": &request.At}); err != nil {
 		return nil, huma.Error422UnprocessableEntity(err.Error() + `: a claim is {"member": "amy"}, with window, scope and at if they are needed`)
 	}
-	claim, first, err := s.Rewards.Claims.Claim(ctx, request)
+	claim, first, err := s.Claims.Claim(ctx, request)
 	if first {
 		return &claimOutput{http.StatusCreated, claim}, nil
 	}
 	return &claimOutput{http.StatusOK, claim}, err
 }
 
-// readTexts reads a JSON object of strings. A number stands for its digits, as it does in an event.
-func readTexts(body []byte, into map[string]*string) error {
-	var values map[string]any
-	decoder := json.NewDecoder(bytes.NewReader(body))
-	decoder.UseNumber()
-	if !utf8.Valid(body) || !json.Valid(body) || decoder.Decode(&values) != nil {
-		return errors.New("the body is not one JSON object in UTF-8")
-	}
-	for name, value := range values {
-		target := into[name]
-		if target == nil {
-			return fmt.Errorf("there is no field %.60q", name)
-		}
-		switch value.(type) {
-		case string, json.Number:
-			*target = fmt.Sprint(value)
-		case nil:
-		default:
-			return fmt.Errorf("%s is neither text nor a number", name)
-		}
-	}
-	return nil
-}
-
 func (s *server) listUnclaimed(ctx context.Context, in *unclaimedInput) (*reply[*rewards.Unclaimed], error) {
 	table := TableInput{Board: in.Board, Window: in.Window, Scope: in.Scope, At: in.At}
-	list, err := s.Rewards.Claims.Unclaimed(ctx, rewards.UnclaimedRequest{Selector: table.selector(ctx), Limit: in.Limit, Cursor: in.Cursor})
+	list, err := s.Claims.Unclaimed(ctx, rewards.UnclaimedRequest{Selector: table.selector(ctx), Limit: in.Limit, Cursor: in.Cursor})
 	return &reply[*rewards.Unclaimed]{list}, err
 }

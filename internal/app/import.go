@@ -9,7 +9,6 @@ import (
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/importer"
-	"github.com/liverank/liverank/internal/progress"
 	"github.com/liverank/liverank/pipeline/correct"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/ledger"
@@ -73,11 +72,6 @@ func (s *Stores) holdJudges(ctx context.Context, read *importer.Summary) error {
 		}
 	}
 	return nil
-}
-
-func (s *Stores) soundLedgers(ctx context.Context) error {
-	all := ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger)
-	return withAdvice(progress.Until(ctx, func() (bool, error) { return s.mendLedgers(ctx, all) }))
 }
 
 // rebuildAfter builds the boards that are due, but for those that score none of the new rows' types.

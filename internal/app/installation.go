@@ -31,7 +31,7 @@ func withAdvice(err error) error {
 }
 
 // installation ties one Redis to one ClickHouse database by an id that both hold, so that neither can be
-// emptied or swapped unnoticed. It also shows history to the stages as they ask for it.
+// emptied or swapped unnoticed.
 type installation struct {
 	redis   *redisx.Client
 	history *history.Store
@@ -141,44 +141,4 @@ func (i *installation) skipTo(ctx context.Context, l *ledger.Ledger) error {
 		return err
 	}
 	return writer.Commit(ctx, event.Positions{l.Name: oldest})
-}
-
-func (i *installation) snapshot(ctx context.Context) (history.Snapshot, error) {
-	if err := i.prepare(ctx, false); err != nil {
-		return history.Snapshot{}, err
-	}
-	return i.history.Snapshot(ctx)
-}
-
-func (i *installation) Positions(ctx context.Context) (event.Positions, error) {
-	snapshot, err := i.snapshot(ctx)
-	return snapshot.Positions, err
-}
-
-// Seal is called when Redis has lost a ledger, and so perhaps its id too.
-func (i *installation) Seal(ctx context.Context, name string) (event.Position, error) {
-	id, err := i.redisID(ctx)
-	if err == nil {
-		err = i.prepare(ctx, id == "" && i.prepared.Load())
-	}
-	if err != nil {
-		return event.Position{}, err
-	}
-	return i.history.Seal(ctx, name)
-}
-
-func (i *installation) Judged(ctx context.Context, stream string, since map[string]int64, otherwise int64, yield func(*event.Event) error) error {
-	snapshot, err := i.snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	return i.history.Judged(ctx, snapshot, stream, since, otherwise, yield)
-}
-
-func (i *installation) Actions(ctx context.Context, kinds []string, yield func(*event.Action) error) error {
-	snapshot, err := i.snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	return i.history.Actions(ctx, snapshot, kinds, "", func(_ uint64, a *event.Action) error { return yield(a) })
 }

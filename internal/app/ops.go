@@ -12,11 +12,8 @@ import (
 // surveyTimeout keeps a Redis that hangs from costing a scrape the metrics of the process itself.
 const surveyTimeout = 3 * time.Second
 
-// OpsOptions is how a service is observed.
-type OpsOptions struct{ Profiling telemetry.Profiling }
-
 func (s *service) startOps() (stop func(), err error) {
-	stopProfiling, err := s.Ops.Profiling.Start(s.Version, s.Log)
+	stopProfiling, err := s.Profiling.Start(s.Version, s.Log)
 	if err != nil || s.OpsListener == nil {
 		return stopProfiling, err
 	}

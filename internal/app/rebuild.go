@@ -6,8 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/liverank/liverank/event"
-	"github.com/liverank/liverank/internal/audit"
+	"github.com/liverank/liverank/internal/progress"
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/pipeline/judge"
@@ -22,8 +21,7 @@ func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool
 	if err := s.installation.Prepare(ctx); err != nil {
 		return err
 	}
-	ledgers := ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger)
-	for _, l := range ledgers {
+	for _, l := range s.ledgers() {
 		alarm := l.Doubt
 		if memory {
 			alarm = l.Forget
@@ -39,9 +37,9 @@ func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool
 }
 
 // mendLedgers reports whether all the ledgers are sound. It leaves mending them to the workers, if there are any.
-func (s *Stores) mendLedgers(ctx context.Context, ledgers ledger.Set) (sound bool, err error) {
+func (s *Stores) mendLedgers(ctx context.Context) (sound bool, err error) {
 	sound = true
-	for _, l := range ledgers {
+	for _, l := range s.ledgers() {
 		head, err := l.Head(ctx)
 		if err != nil {
 			return false, err
@@ -64,12 +62,11 @@ func (s *Stores) mendLedgers(ctx context.Context, ledgers ledger.Set) (sound boo
 	return false, err
 }
 
-// Verifier compares these stores' boards with their history.
-func (s *Stores) Verifier() *audit.Verifier {
-	return &audit.Verifier{Auditor: s.Auditor, Redis: s.Redis}
+// AcceptHistoryLoss lets the service go on with a ClickHouse that lacks what this Redis was used with.
+func (s *Stores) AcceptHistoryLoss(ctx context.Context) error {
+	return s.installation.acceptLoss(ctx, s.ledgers())
 }
 
-// Verify compares every board with history.
-func (s *Stores) Verify(ctx context.Context) (*audit.Report, error) {
-	return s.Verifier().Verify(ctx, s.Auditor.Kept())
+func (s *Stores) soundLedgers(ctx context.Context) error {
+	return withAdvice(progress.Until(ctx, func() (bool, error) { return s.mendLedgers(ctx) }))
 }

@@ -1,19 +1,33 @@
 package app
 
 import (
-	"net/http"
-
 	"github.com/liverank/liverank/internal/api"
 	"github.com/liverank/liverank/internal/intake"
+	"github.com/liverank/liverank/internal/live"
+	"github.com/liverank/liverank/internal/redisx"
+	channels "github.com/liverank/liverank/sinks/live"
 )
 
-// routes is the API over these stores.
-func (s *Stores) routes(o *service) http.Handler {
-	reader := s.Reader()
-	o.hub.ReadFrom(reader)
-	return api.New(api.Options{
-		Boards: reader, Intake: intake.New(s.Watcher, s.Config.Zone), Ready: s.ready, Desk: s.Desk(), Rewards: s.rewardOptions(),
-		AppToken: o.AppToken, AdminToken: o.AdminToken, Version: o.Version, Log: o.Log,
-		Pages: api.PageOptions{AvatarOrigins: o.AvatarOrigins}, Live: api.LiveOptions{Hub: o.hub}, OnReplica: o.onReplica.Load, ProbesOnly: o.Roles == PipelineOnly,
+// openHub makes the one hub that serves viewers under every configuration.
+func (s *service) openHub() (stop func()) {
+	rooms := channels.Listen(func() *redisx.Client { return s.stores.Load().Redis }, s.Log)
+	s.hub = live.NewHub(rooms, s.Viewers)
+	return func() {
+		s.hub.Close()
+		rooms.Close()
+	}
+}
+
+// answerWith has the API and the viewers served from these stores, from now on.
+func (s *service) answerWith(stores *Stores) {
+	declareMetrics(stores.Config)
+	reader := stores.Reader()
+	s.hub.ReadFrom(reader)
+	handler := api.New(api.Options{
+		Boards: reader, Intake: intake.New(stores.Watcher, stores.Config.Zone), Desk: stores.Desk(), Claims: stores.Office(),
+		Profiles: stores.Profiles(), Hub: s.hub, Ready: stores.ready, OnReplica: s.onReplica.Load, ProbesOnly: s.Roles == PipelineOnly,
+		AppToken: s.AppToken, AdminToken: s.AdminToken, AvatarOrigins: s.AvatarOrigins, Version: s.Version, Log: s.Log,
 	})
+	s.handler.Store(&handler)
+	s.stores.Store(stores)
 }

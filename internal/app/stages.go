@@ -1,11 +1,15 @@
 package app
 
 import (
+	"context"
 	"log/slog"
-	"slices"
 
+	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/archive"
+	"github.com/liverank/liverank/pipeline/correct"
+	"github.com/liverank/liverank/pipeline/dispatch"
+	"github.com/liverank/liverank/pipeline/finalize"
 	"github.com/liverank/liverank/pipeline/judge"
 	"github.com/liverank/liverank/pipeline/score"
 	"github.com/liverank/liverank/pipeline/upkeep"
@@ -14,13 +18,23 @@ import (
 // stages is the whole pipeline.
 func (s *Stores) stages(retention upkeep.Retention, log *slog.Logger) []pipeline.Stage {
 	cfg := s.Config
-	return slices.Concat([]pipeline.Stage{
+	all := []pipeline.Stage{
 		judge.Stage(judge.Options{Redis: s.Redis, History: s.installation, Streams: cfg.Streams, Zone: cfg.Zone, Rules: cfg.Rules, Log: log}),
 		score.Stage(score.Options{Store: s.Boards, Boards: cfg.Boards, Ledgers: s.Auditor.Ledgers, Bell: s.Bell}),
 		archive.Stage(archive.Options{Redis: s.Redis, History: s.History, Prepare: s.installation.Prepare, Streams: cfg.Streams, Bell: s.Bell}),
+		correct.Stage(correct.Options{Redis: s.Redis, History: s.History, Store: s.Boards, Streams: cfg.Streams, Bell: s.Bell}),
+		finalize.Stage(finalize.Options{
+			Redis: s.Redis, History: s.History, Boards: cfg.Boards, Streams: cfg.Streams, Bell: s.Bell,
+			Corrected: func(ctx context.Context) (event.Positions, error) { return correct.Reached(ctx, s.Redis) },
+		}),
 		upkeep.Stage(upkeep.Options{
 			Redis: s.Redis, History: s.installation, Store: s.Boards, Boards: cfg.Boards, Streams: cfg.Streams, Retention: retention, Log: log,
 		}),
 		s.Auditor.Stage(log),
-	}, s.finalStages(log), s.moderationStages(log), s.rewardStages(log), s.liveStages(log))
+		s.Profiles().Stage(s.Bell, s.installation.Prepare),
+	}
+	if len(cfg.Live) > 0 {
+		all = append(all, dispatch.Stage(dispatch.Options{Redis: s.Redis, Streams: cfg.Streams, Shown: cfg.Live}))
+	}
+	return all
 }

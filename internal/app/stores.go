@@ -1,10 +1,12 @@
-// Package app wires stores, stages and routes together, for the commands and for tests. It has no rules of its own.
+// Package app wires stores, stages and routes together, for the commands and for tests.
+//
+// It has no rules about events or boards. It sees to two things: that a Redis is used only with the history that it
+// belongs to, and that stages, routes and commands run under the one configuration that Redis names as in force.
 package app
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/liverank/liverank/event"
@@ -81,40 +83,6 @@ func (c *Connections) With(cfg *config.Config) *Stores {
 	return &Stores{Connections: c, Config: cfg, Boards: store, Auditor: auditor, Watcher: &progress.Watcher{Redis: c.Redis, Auditor: auditor}}
 }
 
-// Open connects a command to the stores, under the configuration that the workers run.
-// If Redis is away or names none, the file at configPath serves.
-func Open(ctx context.Context, redisURL, clickhouseURL, configPath string) (*Stores, error) {
-	c, err := Connect(redisURL, clickhouseURL)
-	if err != nil {
-		return nil, err
-	}
-	var (
-		force crew.Configuration
-		cfg   *config.Config
-	)
-	if c, err = c.discover(ctx); err == nil {
-		force, err = crew.InForce(ctx, c.Redis)
-	}
-	if err == nil {
-		cfg, err = parseInForce(force)
-	} else {
-		cfg, _, err = config.Load(configPath)
-	}
-	if err != nil {
-		return nil, errors.Join(err, c.Close())
-	}
-	return c.With(cfg), nil
-}
-
-func parseInForce(force crew.Configuration) (*config.Config, error) {
-	cfg, err := config.Parse("the configuration in force", force.Text)
-	if err != nil {
-		return nil, fmt.Errorf("the workers run a configuration that this liverank cannot read, perhaps because it is older: %w", err)
-	}
-	return cfg, nil
-}
-
-// AcceptHistoryLoss lets the service go on with a ClickHouse that lacks what this Redis was used with.
-func (s *Stores) AcceptHistoryLoss(ctx context.Context) error {
-	return s.installation.acceptLoss(ctx, ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger))
+func (s *Stores) ledgers() ledger.Set {
+	return ledger.NewSet(s.Redis, s.Config.Streams, event.CorrectionsLedger, event.ActionsLedger)
 }

@@ -16,8 +16,7 @@ import (
 	"github.com/liverank/liverank/windows"
 )
 
-// StageName is the name of the stage that rebuilds by itself.
-const StageName = "rebuild"
+const stageName = "rebuild"
 
 const (
 	mendEvery = time.Second
@@ -70,7 +69,7 @@ func (a *Auditor) Due(ctx context.Context, catalog *boards.Catalog, settled uint
 
 // Stage builds each board that is due, and frees the keys of those that are gone.
 func (a *Auditor) Stage(log *slog.Logger) pipeline.Stage {
-	return pipeline.Stage{Name: StageName, Leases: []string{"all"}, Open: func(ctx context.Context, _ []string) (pipeline.Session, error) {
+	return pipeline.Stage{Name: stageName, Leases: []string{"all"}, Open: func(ctx context.Context, _ []string) (pipeline.Session, error) {
 		m := &mender{Auditor: a, log: log, hurry: a.Bell.On(ctx, crew.HurryRebuild)}
 		return pipeline.Periodic(mendEvery, a.Bell.On(ctx, crew.HurryRebuild), func(ctx context.Context) error {
 			err := m.mend(ctx)

@@ -1,4 +1,6 @@
 // Package intake appends events that come over HTTP to the input streams, and can wait for their verdicts.
+//
+// It decides no verdict: the judge reads a posted event like any other. A sender's events of one type go to one stream.
 package intake
 
 import (
@@ -16,8 +18,8 @@ import (
 	"github.com/liverank/liverank/pipeline/ledger"
 )
 
-// WaitTimeout is how long a post waits for its events to reach the boards.
-const WaitTimeout = 10 * time.Second
+// waitTimeout is how long a post waits for its events to reach the boards.
+const waitTimeout = 10 * time.Second
 
 const entriesPerRead = 64
 
@@ -120,7 +122,7 @@ func (i *Intake) store(ctx context.Context, stream string, s *share, traceID str
 }
 
 func (i *Intake) await(ctx context.Context, shares map[string]*share) (err error) {
-	ctx, cancel := context.WithTimeout(ctx, WaitTimeout)
+	ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 	defer cancel()
 	judged, arrival := event.Positions{}, event.MaxTime
 	for stream, s := range shares {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/pipeline/actions"
 )
 
@@ -26,18 +27,18 @@ func (t Target) clean() (Target, error) {
 	}
 	switch {
 	case t.Field == "" || t.Value == "":
-		return t, badRequest("a ban needs a field and a value, such as user and bot")
+		return t, ranking.BadRequest("a ban needs a field and a value, such as user and bot")
 	case t.Field == "ts":
-		return t, badRequest("ts cannot be banned: ban another field, and give the time as since")
+		return t, ranking.BadRequest("ts cannot be banned: ban another field, and give the time as since")
 	case t.Field == "value":
 		value, err := event.ParseValue(t.Value)
 		if err != nil {
-			return t, badRequest("value %v", err)
+			return t, ranking.BadRequest("value %v", err)
 		}
 		t.Value = strconv.FormatInt(value, 10)
 	case t.Field == "type":
 		if t.Value = strings.ToLower(t.Value); t.Value == event.RefundType {
-			return t, badRequest("bans pass over refunds, so this one would do nothing: hold them with a limit instead")
+			return t, ranking.BadRequest("bans pass over refunds, so this one would do nothing: hold them with a limit instead")
 		}
 	}
 	return t, nil
@@ -109,10 +110,10 @@ func (d *Desk) termsOf(r BanRequest) (terms event.BanDetail, err error) {
 	terms = event.BanDetail{Field: target.Field, Value: target.Value, Reason: r.Reason}
 	switch since := strings.TrimSpace(r.Since); {
 	case since == "":
-		return terms, badRequest("since is missing: send all, or the time from which past events are to be taken back")
+		return terms, ranking.BadRequest("since is missing: send all, or the time from which past events are to be taken back")
 	case !strings.EqualFold(since, SinceAll):
 		if terms.Since, err = event.ParseTime(since, d.config.Zone); err != nil {
-			return terms, badRequest("since is neither all nor a time: %v", err)
+			return terms, ranking.BadRequest("since is neither all nor a time: %v", err)
 		}
 	}
 	return terms, nil
@@ -138,7 +139,7 @@ func (d *Desk) Lift(ctx context.Context, target Target, s Signature) (*Ban, erro
 		return nil, err
 	}
 	if lifted == nil {
-		return nil, refuse(ErrNotFound, "%.80s %.80q is not banned", target.Field, target.Value)
+		return nil, ranking.Refuse(ErrNotFound, "%.80s %.80q is not banned", target.Field, target.Value)
 	}
 	return banOf(lifted)
 }
@@ -215,7 +216,7 @@ func (d *Desk) Bans(ctx context.Context, only Target, paging Paging) (*BanList, 
 	}
 	slices.SortFunc(list.Bans, func(a, b Ban) int { return a.place().compare(b.place()) })
 	if len(list.Bans) > size {
-		list.Bans, list.Next = list.Bans[:size], encodeCursor(list.Bans[size-1].place())
+		list.Bans, list.Next = list.Bans[:size], ranking.EncodeCursor(list.Bans[size-1].place())
 	}
 	return list, nil
 }

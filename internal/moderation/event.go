@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/sinks/history"
 )
 
@@ -74,7 +75,7 @@ func (a *Ambiguity) Error() string {
 // find looks an event up by its key, or else by its id.
 func (d *Desk) find(ctx context.Context, snap history.Snapshot, id string) (*history.Case, error) {
 	if id = strings.TrimSpace(id); id == "" {
-		return nil, badRequest("the id is empty: give an event's id, or its stream/entry")
+		return nil, ranking.BadRequest("the id is empty: give an event's id, or its stream/entry")
 	}
 	var (
 		found []history.Case
@@ -90,7 +91,7 @@ func (d *Desk) find(ctx context.Context, snap history.Snapshot, id string) (*his
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, refuse(ErrNotFound, "history has no event %.80q: check the id; if it was sent just now, `liverank status` shows how far history has come", id)
+		return nil, ranking.Refuse(ErrNotFound, "history has no event %.80q: check the id; if it was sent just now, `liverank status` shows how far history has come", id)
 	}
 	if originals := slices.IndexFunc(found, func(c history.Case) bool { return c.Verdict == event.Duplicate }); originals >= 0 {
 		found = found[:max(originals, 1)]

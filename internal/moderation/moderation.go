@@ -24,8 +24,8 @@ import (
 const (
 	DefaultLimit = 100
 	MaxLimit     = 1000
-	MaxReason    = 1000 // characters
-	MaxBy        = 200
+	maxReason    = 1000 // characters
+	maxBy        = 200
 )
 
 // patience is how long a request waits for history to catch up, before it goes on with what is there.
@@ -58,30 +58,17 @@ func New(cfg *config.Config, watcher *progress.Watcher, boards *ranking.Reader) 
 type Signature struct{ By, Reason, TraceID string }
 
 func (s Signature) check() error {
-	return cmp.Or(checkText("by", s.By, MaxBy), checkText("reason", s.Reason, MaxReason))
+	return cmp.Or(checkText("by", s.By, maxBy), checkText("reason", s.Reason, maxReason))
 }
 
 func checkText(name, text string, most int) error {
 	if !utf8.ValidString(text) {
-		return badRequest("%s is not UTF-8", name)
+		return ranking.BadRequest("%s is not UTF-8", name)
 	}
 	if n := utf8.RuneCountInString(text); n > most {
-		return badRequest("%s has %d characters: send at most %d", name, n, most)
+		return ranking.BadRequest("%s has %d characters: send at most %d", name, n, most)
 	}
 	return nil
-}
-
-// Paging asks for part of a list.
-type Paging struct {
-	Limit  int // 0 for DefaultLimit
-	Cursor string
-}
-
-func (p Paging) size() (int, error) {
-	if p.Limit < 0 || p.Limit > MaxLimit {
-		return 0, badRequest("limit must be from 1 to %d, not %d", MaxLimit, p.Limit)
-	}
-	return cmp.Or(p.Limit, DefaultLimit), nil
 }
 
 // snapshot is history with all that has been sent and decided so far, unless the pipeline is stopped or far behind.
@@ -111,14 +98,6 @@ func (d *Desk) now(ctx context.Context) (int64, error) {
 		return 0, fmt.Errorf("reading Redis's clock: %w", err)
 	}
 	return now.UnixMilli(), nil
-}
-
-func refuse(kind error, format string, args ...any) error {
-	return &ranking.Refusal{Kind: kind, Reason: fmt.Sprintf(format, args...)}
-}
-
-func badRequest(format string, args ...any) error {
-	return refuse(ranking.ErrBadRequest, format, args...)
 }
 
 func formatTime(millis int64) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/pipeline/actions"
 	"github.com/liverank/liverank/sinks/history"
 )
@@ -63,7 +64,7 @@ func (d *Desk) Queue(ctx context.Context, paging Paging) (*Queue, error) {
 // Decide approves or rejects a held event. The first decision stands for ever.
 func (d *Desk) Decide(ctx context.Context, id, decision string, s Signature) (*Decision, error) {
 	if decision != event.Approve && decision != event.Reject {
-		return nil, badRequest("decision must be %s or %s, not %.40q", event.Approve, event.Reject, decision)
+		return nil, ranking.BadRequest("decision must be %s or %s, not %.40q", event.Approve, event.Reject, decision)
 	}
 	if err := s.check(); err != nil {
 		return nil, err
@@ -80,7 +81,7 @@ func (d *Desk) Decide(ctx context.Context, id, decision string, s Signature) (*D
 			return err
 		}
 		if c.Verdict != event.Held {
-			return refuse(ErrConflict, "event %.80q was never held, so there is nothing to decide: its verdict is %s", id, c.Now.Verdict)
+			return ranking.Refuse(ErrConflict, "event %.80q was never held, so there is nothing to decide: its verdict is %s", id, c.Now.Verdict)
 		}
 		own, err = d.newAction(ctx, event.ReviewAction, c.Key().String(), event.ReviewDetail{Decision: decision, ID: c.ID, Reason: s.Reason}, s)
 		if err == nil {
@@ -96,7 +97,7 @@ func (d *Desk) Decide(ctx context.Context, id, decision string, s Signature) (*D
 		return nil, err
 	}
 	if detail.Decision != decision {
-		return nil, refuse(ErrConflict, "the decision on event %.80q was %s, at %s, and cannot be changed", id, detail.Decision, formatTime(first.At))
+		return nil, ranking.Refuse(ErrConflict, "the decision on event %.80q was %s, at %s, and cannot be changed", id, detail.Decision, formatTime(first.At))
 	}
 	return &Decision{Key: first.Subject, ID: detail.ID, Decision: decision, Repeated: !same(first, own), Reason: detail.Reason, Stamp: stampOf(first)}, nil
 }

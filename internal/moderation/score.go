@@ -49,11 +49,11 @@ type scorePlace struct {
 func (d *Desk) Score(ctx context.Context, r ScoreRequest) (*Breakdown, error) {
 	member := strings.TrimSpace(r.Member)
 	if member == "" {
-		return nil, badRequest("member is empty: give an id")
+		return nil, ranking.BadRequest("member is empty: give an id")
 	}
 	only := history.Only(r.Only)
 	if !slices.Contains([]history.Only{"", history.OnlyCounted, history.OnlyMissed}, only) {
-		return nil, badRequest("only must be %s or %s, not %.40q", history.OnlyCounted, history.OnlyMissed, r.Only)
+		return nil, ranking.BadRequest("only must be %s or %s, not %.40q", history.OnlyCounted, history.OnlyMissed, r.Only)
 	}
 	table, snap, part, place, err := d.scoreQuery(ctx, r)
 	if err != nil {
@@ -67,7 +67,7 @@ func (d *Desk) Score(ctx context.Context, r ScoreRequest) (*Breakdown, error) {
 	if len(found) == part.Limit {
 		found = found[:len(found)-1]
 		place.After = found[len(found)-1].Key().String()
-		b.Next = encodeCursor(place)
+		b.Next = ranking.EncodeCursor(place)
 	}
 	for i := range found {
 		b.Events = append(b.Events, contributionOf(table, &found[i]))

@@ -66,7 +66,7 @@ type TopSender struct {
 func (d *Desk) Suspects(ctx context.Context, r SuspectsRequest) (*Suspects, error) {
 	length, ok := config.ParseDuration(cmp.Or(r.Span, "1h"))
 	if !ok || length == 0 || length > longestSpan {
-		return nil, badRequest("span must be a duration of up to 31d, such as 15m, 1h or 7d, not %.40q", r.Span)
+		return nil, ranking.BadRequest("span must be a duration of up to 31d, such as 15m, 1h or 7d, not %.40q", r.Span)
 	}
 	limit, err := Paging{Limit: cmp.Or(r.Limit, defaultSuspects)}.size()
 	if err != nil {
@@ -102,10 +102,10 @@ func (d *Desk) boardOfRooms(name string) (*windows.Board, error) {
 	}
 	board := d.config.Board(name)
 	if board == nil {
-		return nil, refuse(ranking.ErrNoBoard, "there is no board %.60q", name)
+		return nil, ranking.Refuse(ranking.ErrNoBoard, "there is no board %.60q", name)
 	}
 	if board.Rank == "user" {
-		return nil, badRequest("board %s ranks the senders themselves: name one that ranks rooms or streamers", name)
+		return nil, ranking.BadRequest("board %s ranks the senders themselves: name one that ranks rooms or streamers", name)
 	}
 	return board, nil
 }

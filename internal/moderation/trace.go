@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/ranking"
 )
 
 // Trace is what carries one trace id.
@@ -26,7 +27,7 @@ type Action struct {
 // Trace finds events and actions by their trace id.
 func (d *Desk) Trace(ctx context.Context, traceID string, paging Paging) (*Trace, error) {
 	if traceID = strings.TrimSpace(traceID); traceID == "" {
-		return nil, badRequest("the trace id is empty")
+		return nil, ranking.BadRequest("the trace id is empty")
 	}
 	part, err := paging.slice()
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/liverank/liverank/internal/progress"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/crew"
 	"github.com/liverank/liverank/sinks/history"
@@ -219,4 +220,22 @@ func (k *keeper) merge(ctx context.Context, s *state, profiles []history.Profile
 	}
 	s.step = step
 	return nil
+}
+
+// Saved waits until every profile that was put before the call is in history, and an emptied Redis has them all again.
+func (s *Store) Saved(ctx context.Context, bell *crew.Bell) error {
+	began, err := s.redis.Time(ctx).Result()
+	if err != nil {
+		return err
+	}
+	return progress.Until(ctx, func() (bool, error) {
+		states, err := s.states(ctx, 1)
+		waiting := slices.ContainsFunc(states, func(s *state) bool {
+			return !s.known || len(s.unsaved) > 0 && int64(s.unsaved[0].Score) <= began.UnixMicro()
+		})
+		if waiting {
+			bell.Ring(ctx, crew.HurryHistory)
+		}
+		return !waiting, err
+	})
 }

@@ -81,18 +81,13 @@ func (w *Watcher) scored(ctx context.Context, arrival int64, target event.Positi
 
 // InHistory waits until history holds the ledgers up to target.
 func (w *Watcher) InHistory(ctx context.Context, target event.Positions) error {
-	return w.Marked(ctx, ledger.Archived, target)
-}
-
-// Marked waits until a reader that acts on HurryHistory has marked the ledgers up to target.
-func (w *Watcher) Marked(ctx context.Context, reader string, target event.Positions) error {
 	return Until(ctx, func() (bool, error) {
 		for name, p := range target {
 			head, err := ledger.New(w.Redis, name).Head(ctx)
 			if err != nil {
 				return false, err
 			}
-			if head.Marks[reader].Seq < p.Seq {
+			if head.Marks[ledger.Archived].Seq < p.Seq {
 				w.Bell.Ring(ctx, crew.HurryHistory)
 				return false, w.stillHolds(ctx, target)
 			}

@@ -46,13 +46,13 @@ func (r *Reader) board(name string, trusted bool) (*windows.Board, error) {
 		return board, nil
 	}
 	if !trusted {
-		return nil, refuse(ErrNotPublic, "there is no public board %.60q: check its name, or send a token if it is private", name)
+		return nil, Refuse(ErrNotPublic, "there is no public board %.60q: check its name, or send a token if it is private", name)
 	}
 	var names []string
 	for _, board := range r.config.Boards {
 		names = append(names, board.Name)
 	}
-	return nil, refuse(ErrNoBoard, "there is no board %.60q: there are %s", name, cmp.Or(strings.Join(names, ", "), "none"))
+	return nil, Refuse(ErrNoBoard, "there is no board %.60q: there are %s", name, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 func windowNames(board *windows.Board) []string {

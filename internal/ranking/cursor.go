@@ -32,19 +32,17 @@ type cursor struct {
 	Stream string        `json:"l"`
 }
 
-func cursorAfter(q windows.Query, span calendar.Span, last windows.Entry) string {
+func cursorAfter(q windows.Query, span calendar.Span, last windows.Entry) *string {
 	if !q.Present { // a final window may have the edges of an earlier calendar
 		span = q.Span
 	}
-	// Nothing in a cursor can fail to marshal.
-	data, _ := json.Marshal(cursor{
+	return EncodeCursor(cursor{
 		Board: q.Board.Name, Version: q.Board.Version(), Window: q.Window.Name, Scope: q.Scope,
 		Start: span.Start, End: span.End, At: q.At,
 		Min: q.Min, Max: q.Max, Friends: len(q.Members) > 0,
 		Member: last.Member, Score: last.Score, Time: last.Reached.Time,
 		Entry: [2]uint64{last.Reached.Entry.Millis, last.Reached.Entry.Seq}, Stream: last.Reached.Stream,
 	})
-	return base64.RawURLEncoding.EncodeToString(data)
 }
 
 // resume is locate for a request with a cursor.
@@ -54,15 +52,14 @@ func (r *Reader) resume(request PageRequest, now int64) (q windows.Query, err er
 		return q, err
 	}
 	var c cursor
-	data, err := base64.RawURLEncoding.DecodeString(request.Cursor)
-	if err != nil || json.Unmarshal(data, &c) != nil || c.Member == "" || !c.Score.Positive() {
-		return q, badRequest("cursor is not one that a page gave: pass a page's next unchanged")
+	if !DecodeCursor(request.Cursor, &c) || c.Member == "" || !c.Score.Positive() {
+		return q, BadRequest("cursor is not one that a page gave: pass a page's next unchanged")
 	}
 	if err := c.agrees(request); err != nil {
 		return q, err
 	}
 	if !c.fits(board) {
-		return q, badRequest("cursor is from before board %s was changed: start again from the first page", board.Name)
+		return q, BadRequest("cursor is from before board %s was changed: start again from the first page", board.Name)
 	}
 	request.Window, request.Scope = c.Window, c.Scope
 	if q, err = r.locate(request.Selector, now); err != nil {
@@ -78,15 +75,15 @@ func (r *Reader) resume(request PageRequest, now int64) (q windows.Query, err er
 func (c *cursor) agrees(request PageRequest) error {
 	switch {
 	case c.Board != request.Board:
-		return badRequest("cursor belongs to board %.60q, not %s", c.Board, request.Board)
+		return BadRequest("cursor belongs to board %.60q, not %s", c.Board, request.Board)
 	case request.Window != "" && c.Window != request.Window:
-		return badRequest("cursor belongs to window %.60q, not %.60q", c.Window, request.Window)
+		return BadRequest("cursor belongs to window %.60q, not %.60q", c.Window, request.Window)
 	case request.Scope != "" && c.Scope != strings.TrimSpace(request.Scope):
-		return badRequest("cursor belongs to scope %.60q, not %.60q", c.Scope, request.Scope)
+		return BadRequest("cursor belongs to scope %.60q, not %.60q", c.Scope, request.Scope)
 	case request.Offset != 0:
-		return badRequest("give cursor or offset, not both")
+		return BadRequest("give cursor or offset, not both")
 	case c.Friends && len(request.Members) == 0:
-		return badRequest("cursor continues a read of chosen members: repeat its member parameters")
+		return BadRequest("cursor continues a read of chosen members: repeat its member parameters")
 	}
 	return nil
 }
@@ -98,4 +95,16 @@ func (c *cursor) fits(board *windows.Board) bool {
 		return false
 	}
 	return window.Span(min(max(c.End-1, 0), event.MaxTime)) == calendar.Span{Start: c.Start, End: c.End}
+}
+
+// EncodeCursor spells a place in any paged list. The place holds only numbers and text.
+func EncodeCursor(place any) *string {
+	text, _ := json.Marshal(place)
+	return new(base64.RawURLEncoding.EncodeToString(text))
+}
+
+// DecodeCursor reads what EncodeCursor wrote, and reports whether it could.
+func DecodeCursor(cursor string, place any) bool {
+	text, err := base64.RawURLEncoding.DecodeString(cursor)
+	return err == nil && json.Unmarshal(text, place) == nil
 }

@@ -26,8 +26,10 @@ type Refusal struct {
 func (r *Refusal) Error() string { return r.Reason }
 func (r *Refusal) Unwrap() error { return r.Kind }
 
-func refuse(kind error, format string, args ...any) error {
+// Refuse makes a Refusal of some kind.
+func Refuse(kind error, format string, args ...any) error {
 	return &Refusal{kind, fmt.Sprintf(format, args...)}
 }
 
-func badRequest(format string, args ...any) error { return refuse(ErrBadRequest, format, args...) }
+// BadRequest makes a Refusal of the kind ErrBadRequest.
+func BadRequest(format string, args ...any) error { return Refuse(ErrBadRequest, format, args...) }

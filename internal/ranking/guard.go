@@ -85,7 +85,7 @@ type guard struct {
 	lanes [3]*lane
 }
 
-var errBusy = refuse(ErrBusy, "this read needs history, which has too many queries waiting: try again in a moment")
+var errBusy = Refuse(ErrBusy, "this read needs history, which has too many queries waiting: try again in a moment")
 
 func newGuard(store History) *guard {
 	return &guard{snapshots: snapshots{store: store}, lanes: [...]*lane{

@@ -1,10 +1,23 @@
 package ranking
 
 import (
+	"cmp"
+	"strings"
 	"time"
 
+	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/windows"
 )
+
+// Selector names a table as a reader does. Only Board is required.
+type Selector struct {
+	Board  string
+	Window string // default: the board's first
+	Scope  string
+	At     string // a time inside the window; default: now, or a finished campaign's last instant
+
+	Trusted bool // the reader holds a token, and so sees private boards
+}
 
 // Locate finds the table that s names now, with the refusals that a read of it would get.
 func (r *Reader) Locate(s Selector) (windows.Query, error) {
@@ -14,4 +27,46 @@ func (r *Reader) Locate(s Selector) (windows.Query, error) {
 // LocateWindow is Locate for all scopes.
 func (r *Reader) LocateWindow(s Selector) (windows.Query, error) {
 	return r.locateWindow(s, time.Now().UnixMilli())
+}
+
+// locate finds the table that s names at the time now.
+func (r *Reader) locate(s Selector, now int64) (q windows.Query, err error) {
+	if q, err = r.locateWindow(s, now); err != nil {
+		return q, err
+	}
+	board := q.Board
+	if q.Scope, err = cleanID("scope", s.Scope); err != nil {
+		return q, err
+	}
+	switch {
+	case board.Per != "" && q.Scope == "":
+		return q, BadRequest("board %s is kept per %s: name the %[2]s in scope", board.Name, board.Per)
+	case board.Per == "" && q.Scope != "":
+		return q, BadRequest("board %s has no scopes: leave scope out", board.Name)
+	}
+	return q, nil
+}
+
+// locateWindow is locate for all scopes.
+func (r *Reader) locateWindow(s Selector, now int64) (q windows.Query, err error) {
+	if q.Board, err = r.board(s.Board, s.Trusted); err != nil {
+		return q, err
+	}
+	board := q.Board
+	if q.Window = board.Window(cmp.Or(s.Window, board.Windows[0].Name)); q.Window == nil {
+		return q, BadRequest("board %s has no window %.60q: it has %s", board.Name, s.Window, strings.Join(windowNames(board), ", "))
+	}
+	at := now
+	switch {
+	case s.At != "":
+		if at, err = event.ParseTime(s.At, board.Zone); err != nil {
+			return q, BadRequest("at: %v", err)
+		}
+	case board.Campaign != nil && now >= board.Campaign.End:
+		at = board.Campaign.End - 1
+	default:
+		q.Present = q.Window.Slides()
+	}
+	q.Span, q.At = q.Window.Span(at), at
+	return q, nil
 }

@@ -70,7 +70,7 @@ type Place struct {
 func newPage(q windows.Query, found windows.Page, source Source, now int64) *Page {
 	page := &Page{Heading: newHeading(q.Table, found, source, now), Entries: newEntries(q.Board, found)}
 	if found.More {
-		page.Next = new(cursorAfter(q, found.Span, found.Entries[len(found.Entries)-1]))
+		page.Next = cursorAfter(q, found.Span, found.Entries[len(found.Entries)-1])
 	}
 	if found.Me != nil {
 		page.Me = new(newEntry(q.Board, *found.Me, found.Total))

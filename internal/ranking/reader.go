@@ -95,7 +95,7 @@ func (r *Reader) Member(ctx context.Context, request MemberRequest) (*Place, err
 		return nil, err
 	}
 	if found.Me == nil {
-		return nil, refuse(ErrNotListed, "%.60q is not listed in this %s window of %s", query.Me, query.Window.Name, query.Board.Name)
+		return nil, Refuse(ErrNotListed, "%.60q is not listed in this %s window of %s", query.Me, query.Window.Name, query.Board.Name)
 	}
 	place := newPlace(query, found, source, now, request.Around > 0)
 	r.detail(ctx, query.Table, place.Entries, &place.Entry)

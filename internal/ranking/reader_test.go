@@ -113,7 +113,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 			{PageRequest{Selector: income("all").Selector, Cursor: next(income(""))}, ErrBadRequest, "belongs to window"},
 			{PageRequest{Selector: room("r2"), Cursor: next(PageRequest{Selector: room("r1")})}, ErrBadRequest, "belongs to scope"},
 			{PageRequest{Selector: open, Cursor: next(PageRequest{Selector: open, Members: []string{"m1"}})}, ErrBadRequest, "repeat"},
-			{PageRequest{Selector: open, Cursor: cursorAfter(shifted, shifted.Span, windows.Entry{Member: "m", Tally: windows.Tally{Score: windows.ScoreOf(1)}})}, ErrBadRequest, "changed"},
+			{PageRequest{Selector: open, Cursor: *cursorAfter(shifted, shifted.Span, windows.Entry{Member: "m", Tally: windows.Tally{Score: windows.ScoreOf(1)}})}, ErrBadRequest, "changed"},
 		} {
 			if _, err := r.Page(t.Context(), c.request); !errors.Is(err, c.kind) || !strings.Contains(err.Error(), c.says) {
 				t.Errorf("want %v saying %q, got %v", c.kind, c.says, err)

@@ -89,7 +89,7 @@ func (r *Reader) recordQuery(request RecordRequest) (table windows.Table, q hist
 	q = history.RecordQuery{Series: history.SeriesOf(board, located.Window), Scope: located.Scope, Before: windows.Forever}
 	if request.Before != "" {
 		if q.Before, err = event.ParseTime(request.Before, board.Zone); err != nil {
-			return table, q, badRequest("before: %v", err)
+			return table, q, BadRequest("before: %v", err)
 		}
 	}
 	if q.Limit, err = CheckLimit(request.Limit); err != nil {

@@ -14,20 +14,10 @@ import (
 const (
 	DefaultLimit = 20
 	MaxLimit     = 1000
-	MaxMembers   = 1000
-	MaxAround    = 500
+	maxMembers   = 1000
+	maxAround    = 500
 	MaxOffset    = 1_000_000_000
 )
-
-// Selector names a table as a reader does. Only Board is required.
-type Selector struct {
-	Board  string
-	Window string // default: the board's first
-	Scope  string
-	At     string // a time inside the window; default: now, or a finished campaign's last instant
-
-	Trusted bool // the reader holds a token, and so sees private boards
-}
 
 // PageRequest asks for part of a table.
 type PageRequest struct {
@@ -47,48 +37,6 @@ type MemberRequest struct {
 	Around int64
 }
 
-// locate finds the table that s names at the time now.
-func (r *Reader) locate(s Selector, now int64) (q windows.Query, err error) {
-	if q, err = r.locateWindow(s, now); err != nil {
-		return q, err
-	}
-	board := q.Board
-	if q.Scope, err = cleanID("scope", s.Scope); err != nil {
-		return q, err
-	}
-	switch {
-	case board.Per != "" && q.Scope == "":
-		return q, badRequest("board %s is kept per %s: name the %[2]s in scope", board.Name, board.Per)
-	case board.Per == "" && q.Scope != "":
-		return q, badRequest("board %s has no scopes: leave scope out", board.Name)
-	}
-	return q, nil
-}
-
-// locateWindow is locate for all scopes.
-func (r *Reader) locateWindow(s Selector, now int64) (q windows.Query, err error) {
-	if q.Board, err = r.board(s.Board, s.Trusted); err != nil {
-		return q, err
-	}
-	board := q.Board
-	if q.Window = board.Window(cmp.Or(s.Window, board.Windows[0].Name)); q.Window == nil {
-		return q, badRequest("board %s has no window %.60q: it has %s", board.Name, s.Window, strings.Join(windowNames(board), ", "))
-	}
-	at := now
-	switch {
-	case s.At != "":
-		if at, err = event.ParseTime(s.At, board.Zone); err != nil {
-			return q, badRequest("at: %v", err)
-		}
-	case board.Campaign != nil && now >= board.Campaign.End:
-		at = board.Campaign.End - 1
-	default:
-		q.Present = q.Window.Slides()
-	}
-	q.Span, q.At = q.Window.Span(at), at
-	return q, nil
-}
-
 func (r *Reader) pageQuery(request PageRequest, now int64) (q windows.Query, err error) {
 	if request.Cursor != "" {
 		q, err = r.resume(request, now)
@@ -102,7 +50,7 @@ func (r *Reader) pageQuery(request PageRequest, now int64) (q windows.Query, err
 		return q, err
 	}
 	if q.Offset = request.Offset; q.Offset < 0 || q.Offset > MaxOffset {
-		return q, badRequest("offset must be from 0 to %d, not %d", MaxOffset, q.Offset)
+		return q, BadRequest("offset must be from 0 to %d, not %d", MaxOffset, q.Offset)
 	}
 	if q.Min, err = parseBound("min", request.Min, +1, q.Min); err != nil {
 		return q, err
@@ -122,8 +70,8 @@ func (r *Reader) memberQuery(request MemberRequest, now int64) (windows.Query, e
 	if err != nil {
 		return q, err
 	}
-	if request.Around < 0 || request.Around > MaxAround {
-		return q, badRequest("around must be from 0 to %d, not %d", MaxAround, request.Around)
+	if request.Around < 0 || request.Around > maxAround {
+		return q, BadRequest("around must be from 0 to %d, not %d", maxAround, request.Around)
 	}
 	q.Around = max(request.Around, 1) // the one above is needed for Behind
 	q.Limit = 2*q.Around + 1
@@ -134,7 +82,7 @@ func (r *Reader) memberQuery(request MemberRequest, now int64) (windows.Query, e
 // CheckLimit refuses a page size that is out of bounds, and makes 0 the default.
 func CheckLimit(limit int64) (int64, error) {
 	if limit = cmp.Or(limit, DefaultLimit); limit < 1 || limit > MaxLimit {
-		return 0, badRequest("limit must be from 1 to %d, not %d", MaxLimit, limit)
+		return 0, BadRequest("limit must be from 1 to %d, not %d", MaxLimit, limit)
 	}
 	return limit, nil
 }
@@ -147,7 +95,7 @@ func parseBound(name, text string, inward int, otherwise *windows.Score) (*windo
 	digits, exclusive := strings.CutPrefix(strings.TrimSpace(text), "(")
 	bound, err := windows.ParseScore(digits)
 	if err != nil {
-		return nil, badRequest("%s: %v: write it as 100, or as (100 to leave 100 out", name, err)
+		return nil, BadRequest("%s: %v: write it as 100, or as (100 to leave 100 out", name, err)
 	}
 	if next := bound.Add(windows.ScoreOf(int64(inward))); exclusive && next.Compare(bound) == inward {
 		bound = next
@@ -159,10 +107,10 @@ func parseBound(name, text string, inward int, otherwise *windows.Score) (*windo
 func cleanID(name, id string) (string, error) {
 	id = strings.TrimSpace(id)
 	if len(id) > event.MaxIDBytes {
-		return "", badRequest("%s is %d bytes long: an id has at most %d", name, len(id), event.MaxIDBytes)
+		return "", BadRequest("%s is %d bytes long: an id has at most %d", name, len(id), event.MaxIDBytes)
 	}
 	if !utf8.ValidString(id) {
-		return "", badRequest("%s %.60q is not UTF-8, as every id is", name, id)
+		return "", BadRequest("%s %.60q is not UTF-8, as every id is", name, id)
 	}
 	return id, nil
 }
@@ -171,15 +119,15 @@ func cleanID(name, id string) (string, error) {
 func CleanMember(member string) (string, error) {
 	member, err := cleanID("member", member)
 	if err == nil && member == "" {
-		return "", badRequest("member is empty: give an id")
+		return "", BadRequest("member is empty: give an id")
 	}
 	return member, err
 }
 
 // cleanMembers also sorts, so that the same friends in another order are the same query.
 func cleanMembers(members []string) (clean []string, err error) {
-	if len(members) > MaxMembers {
-		return nil, badRequest("member is given %d times: a read takes at most %d", len(members), MaxMembers)
+	if len(members) > maxMembers {
+		return nil, BadRequest("member is given %d times: a read takes at most %d", len(members), maxMembers)
 	}
 	clean = slices.Clone(members)
 	for i, member := range members {

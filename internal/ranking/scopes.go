@@ -41,7 +41,7 @@ func (r *Reader) Scopes(ctx context.Context, request ScopesRequest) (*Scopes, er
 		return nil, err
 	}
 	if q.Board.Per == "" {
-		return nil, badRequest("board %s has no scopes", q.Board.Name)
+		return nil, BadRequest("board %s has no scopes", q.Board.Name)
 	}
 	if q.Limit, err = CheckLimit(request.Limit); err != nil {
 		return nil, err

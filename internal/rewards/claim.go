@@ -89,7 +89,7 @@ func (c *claiming) attempt(ctx context.Context) (*event.Action, error) {
 		}
 		ban, err := c.log.BanOn(ctx, v.standings.Board.Rank, c.member)
 		if err == nil && ban != nil {
-			err = refuse(ErrNotDue, "%s %.60q is banned, and so gets no reward", v.standings.Board.Rank, c.member)
+			err = ranking.Refuse(ErrNotDue, "%s %.60q is banned, and so gets no reward", v.standings.Board.Rank, c.member)
 		}
 		paid = own
 		return own, err

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
 )
@@ -76,7 +77,7 @@ func (c *claiming) withoutStandings(ctx context.Context, snap history.Snapshot) 
 	case !c.settled:
 		return errUnsettled
 	case snap.Positions.AsOf(c.config.Streams) < q.Span.End+q.Window.Grace:
-		return refuse(ErrNotYet, "this %s window of %s is closing: claim again in a moment", q.Window.Name, q.Board.Name)
+		return ranking.Refuse(ErrNotYet, "this %s window of %s is closing: claim again in a moment", q.Window.Name, q.Board.Name)
 	}
 	if err := c.noneHeld(ctx, snap, q.Table); err != nil {
 		return err
@@ -86,16 +87,16 @@ func (c *claiming) withoutStandings(ctx context.Context, snap history.Snapshot) 
 	case err != nil:
 		return err
 	case page.Total > 0:
-		return refuse(ErrNotYet, "this %s window of %s has no standings yet: claim again in a moment", q.Window.Name, q.Board.Name)
+		return ranking.Refuse(ErrNotYet, "this %s window of %s has no standings yet: claim again in a moment", q.Window.Name, q.Board.Name)
 	default:
-		return refuse(ErrNotDue, "nobody is listed in this %s window of %s", q.Window.Name, q.Board.Name)
+		return ranking.Refuse(ErrNotDue, "nobody is listed in this %s window of %s", q.Window.Name, q.Board.Name)
 	}
 }
 
 func (c *claiming) noneHeld(ctx context.Context, snap history.Snapshot, t windows.Table) error {
 	held, err := c.history.HeldIn(ctx, snap, t.Board, t.Window, t.Span, t.Scope)
 	if err == nil && held > 0 {
-		return refuse(ErrNotYet, "this %s window of %s has events that are held for review (%d): claim again once they are decided", t.Window.Name, t.Board.Name, held)
+		return ranking.Refuse(ErrNotYet, "this %s window of %s has events that are held for review (%d): claim again once they are decided", t.Window.Name, t.Board.Name, held)
 	}
 	return err
 }
@@ -112,11 +113,11 @@ func (c *claiming) earned(ctx context.Context, t *terms) (due Due, err error) {
 		return due, err
 	}
 	if entry == nil {
-		return due, refuse(ErrNotDue, "%.60q is not listed in this %s window of %s", c.member, c.query.Window.Name, c.query.Board.Name)
+		return due, ranking.Refuse(ErrNotDue, "%.60q is not listed in this %s window of %s", c.member, c.query.Window.Name, c.query.Board.Name)
 	}
 	due, earned := t.due(*entry)
 	if !earned {
-		return due, refuse(ErrNotDue, "%.60q is ranked %d with a score of %s, which earns no reward", c.member, entry.Rank, entry.Score)
+		return due, ranking.Refuse(ErrNotDue, "%.60q is ranked %d with a score of %s, which earns no reward", c.member, entry.Rank, entry.Score)
 	}
 	return due, nil
 }

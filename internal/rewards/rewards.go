@@ -7,7 +7,6 @@ package rewards
 
 import (
 	"errors"
-	"fmt"
 	"sync"
 
 	"github.com/liverank/liverank/internal/config"
@@ -58,8 +57,4 @@ func (o *Office) withWindow(s ranking.Selector) ranking.Selector {
 		}
 	}
 	return s
-}
-
-func refuse(kind error, format string, args ...any) error {
-	return &ranking.Refusal{Kind: kind, Reason: fmt.Sprintf(format, args...)}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/pipeline/actions"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows"
@@ -47,7 +48,7 @@ func tableOf(r *history.Revision, scope string) string {
 // latest returns the latest revision of q's window, or history.ErrNoStandings if that has none although its grace has passed.
 func (o *Office) latest(ctx context.Context, q windows.Query) (*history.Revision, error) {
 	if !(history.Definition{Board: q.Board, Window: q.Window}).Finalizes() {
-		return nil, refuse(ErrNotDue, "window %s of board %s never becomes final, so it has no rewards", q.Window.Name, q.Board.Name)
+		return nil, ranking.Refuse(ErrNotDue, "window %s of board %s never becomes final, so it has no rewards", q.Window.Name, q.Board.Name)
 	}
 	r, err := o.history.FinalWindow(ctx, history.SeriesOf(q.Board, q.Window), q.At, q.Span)
 	if !errors.Is(err, history.ErrNoStandings) {
@@ -57,14 +58,14 @@ func (o *Office) latest(ctx context.Context, q windows.Query) (*history.Revision
 		return nil, noRewards(q)
 	}
 	if final := q.Span.End + q.Window.Grace; time.Now().UnixMilli() < final {
-		return nil, refuse(ErrNotYet, "this %s window of %s is not final before %s: claim then, or name an earlier window with at",
+		return nil, ranking.Refuse(ErrNotYet, "this %s window of %s is not final before %s: claim then, or name an earlier window with at",
 			q.Window.Name, q.Board.Name, windows.FormatEdge(final, q.Board.Zone))
 	}
 	return nil, err
 }
 
 func noRewards(q windows.Query) error {
-	return refuse(ErrNotDue, "board %s has no rewards for its %s window", q.Board.Name, q.Window.Name)
+	return ranking.Refuse(ErrNotDue, "board %s has no rewards for its %s window", q.Board.Name, q.Window.Name)
 }
 
 // termsOf returns those that the table's first claim fixed, or else the latest revision with the board's present rewards.

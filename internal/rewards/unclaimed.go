@@ -2,8 +2,6 @@ package rewards
 
 import (
 	"context"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"slices"
 
@@ -69,7 +67,7 @@ func (o *Office) Unclaimed(ctx context.Context, request UnclaimedRequest) (*Uncl
 	l := &listing{Office: o, limit: int(q.Limit), Unclaimed: &Unclaimed{Board: q.Board.Name, Window: q.Window.Name, Entries: []Owed{}}}
 	latest, err := o.latest(ctx, q)
 	if errors.Is(err, history.ErrNoStandings) {
-		return nil, refuse(ErrNotYet, "this %s window of %s has no standings: nothing counted in it, or it is not final yet", q.Window.Name, q.Board.Name)
+		return nil, ranking.Refuse(ErrNotYet, "this %s window of %s has no standings: nothing counted in it, or it is not final yet", q.Window.Name, q.Board.Name)
 	}
 	if err != nil {
 		return nil, err
@@ -111,9 +109,8 @@ func (o *Office) unclaimedQuery(request UnclaimedRequest) (q windows.Query, from
 		return q, from, err
 	}
 	if request.Cursor != "" {
-		data, err := base64.RawURLEncoding.DecodeString(request.Cursor)
-		if err != nil || json.Unmarshal(data, &from) != nil || from.Rank < 0 || from.Rank > ranking.MaxOffset {
-			return q, from, refuse(ranking.ErrBadRequest, "cursor is not one that a page gave: pass a page's next unchanged")
+		if !ranking.DecodeCursor(request.Cursor, &from) || from.Rank < 0 || from.Rank > ranking.MaxOffset {
+			return q, from, ranking.BadRequest("cursor is not one that a page gave: pass a page's next unchanged")
 		}
 	}
 	q.Limit, err = ranking.CheckLimit(request.Limit)
@@ -136,7 +133,7 @@ func (o *Office) bannedMembers(ctx context.Context, field string) (map[string]bo
 func (l *listing) list(ctx context.Context, t *terms, after place) error {
 	for more := true; more; after.Rank += ranksPerStep {
 		if l.steps++; l.steps > stepsPerPage {
-			l.endAt(after)
+			l.Next = ranking.EncodeCursor(after)
 			return nil
 		}
 		var (
@@ -148,7 +145,7 @@ func (l *listing) list(ctx context.Context, t *terms, after place) error {
 		}
 		for _, due := range owed {
 			if len(l.Entries) == l.limit {
-				l.endAt(place{t.scope, due.Rank - 1})
+				l.Next = ranking.EncodeCursor(place{t.scope, due.Rank - 1})
 				return nil
 			}
 			l.Entries = append(l.Entries, Owed{due, t.fixed})
@@ -172,9 +169,4 @@ func (l *listing) step(ctx context.Context, t *terms, after int64) (owed []Due, 
 	}
 	claims, err := l.history.ActionsOn(ctx, l.snap, claimAction, subjects...)
 	return slices.DeleteFunc(owed, func(due Due) bool { return claims[t.subject(due.Member)] != nil }), more, err
-}
-
-func (l *listing) endAt(last place) {
-	data, _ := json.Marshal(last) //nolint:errchkjson // a string and a number
-	l.Next = new(base64.RawURLEncoding.EncodeToString(data))
 }

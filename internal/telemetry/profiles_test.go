@@ -26,7 +26,7 @@ func profiledBy(t *testing.T, receive http.HandlerFunc) *testapp.App {
 	t.Cleanup(receiver.Close)
 	a := testapp.New(t, platform)
 	a.Tune = func(o *app.Options) {
-		o.Ops.Profiling = telemetry.Profiling{URL: strings.Replace(receiver.URL, "://", "://tenant:"+profilePassword+"@", 1), Every: 300 * time.Millisecond}
+		o.Profiling = telemetry.Profiling{URL: strings.Replace(receiver.URL, "://", "://tenant:"+profilePassword+"@", 1), Every: 300 * time.Millisecond}
 	}
 	a.Start()
 	return a

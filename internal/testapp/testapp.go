@@ -5,18 +5,13 @@ package testapp
 import (
 	"bytes"
 	"context"
-	"encoding/json"
-	"fmt"
-	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"reflect"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/redis/go-redis/v9"
 
 	"github.com/liverank/liverank/internal/app"
@@ -144,101 +139,6 @@ func (a *App) Settle() {
 	defer func() { _ = stores.Close() }()
 	_, err = stores.Settle(ctx)
 	a.Must(err)
-}
-
-// Send appends an event of names and values to the default stream, and returns its entry id.
-func (a *App) Send(fields ...any) string {
-	a.T.Helper()
-	return a.SendAs(config.DefaultStream, "*", fields...)
-}
-
-// SendAs appends an event under an entry id, which fixes its arrival.
-func (a *App) SendAs(stream, id string, fields ...any) string {
-	a.T.Helper()
-	id, err := a.client.XAdd(context.Background(), &redis.XAddArgs{Stream: stream, ID: id, Values: fields}).Result()
-	a.Must(err)
-	return id
-}
-
-// Request sends a request with a token, or none for "", and returns the reply's status and body.
-func (a *App) Request(method, path, token, body string) (status int, reply string) {
-	a.T.Helper()
-	request, err := http.NewRequestWithContext(context.Background(), method, a.Worker.URL+path, bytes.NewBufferString(body))
-	a.Must(err)
-	request.Header.Set("Content-Type", "application/json")
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response, err := http.DefaultClient.Do(request)
-	a.Must(err)
-	defer func() { _ = response.Body.Close() }()
-	text, err := io.ReadAll(response.Body)
-	a.Must(err)
-	return response.StatusCode, string(text)
-}
-
-// Get reads a path with the admin token into a value, and requires status 200.
-func (a *App) Get(path string, into any) {
-	a.T.Helper()
-	status, reply := a.Request(http.MethodGet, path, AdminToken, "")
-	if status != http.StatusOK {
-		a.T.Fatalf("GET %s: %d %s", path, status, reply)
-	}
-	a.Must(json.Unmarshal([]byte(reply), into))
-}
-
-// Board reads a page, such as "income?window=all", as its source and "member=score" for each entry.
-func (a *App) Board(query string) (source string, entries []string) {
-	a.T.Helper()
-	var page struct {
-		Source  string
-		Entries []struct {
-			Member string
-			Score  json.Number
-		}
-	}
-	a.Get("/v1/boards/"+query, &page)
-	for _, entry := range page.Entries {
-		entries = append(entries, entry.Member+"="+entry.Score.String())
-	}
-	return page.Source, entries
-}
-
-// AwaitBoard waits until Redis gives these entries for a page.
-func (a *App) AwaitBoard(query string, want ...string) {
-	a.T.Helper()
-	Eventually(a.T, query, fmt.Sprint("redis", want), func() string {
-		if status, reply := a.Request(http.MethodGet, "/v1/boards/"+query, AdminToken, ""); status != http.StatusOK {
-			return reply
-		}
-		source, entries := a.Board(query)
-		return fmt.Sprint(source, entries)
-	})
-}
-
-// SQL runs a query as an analyst would, and returns each row as its values with spaces between.
-func (a *App) SQL(query string) (rows []string) {
-	a.T.Helper()
-	options, err := clickhouse.ParseDSN(a.ClickHouseURL)
-	a.Must(err)
-	db := clickhouse.OpenDB(options)
-	defer func() { _ = db.Close() }()
-	result, err := db.QueryContext(context.Background(), query)
-	a.Must(err)
-	defer func() { _ = result.Close() }()
-	columns, err := result.Columns()
-	a.Must(err)
-	for result.Next() {
-		values, targets := make([]any, len(columns)), make([]any, len(columns))
-		for i := range values {
-			targets[i] = &values[i]
-		}
-		a.Must(result.Scan(targets...))
-		line := fmt.Sprintln(values...)
-		rows = append(rows, line[:len(line)-1])
-	}
-	a.Must(result.Err())
-	return rows
 }
 
 // Must ends the test on an error.

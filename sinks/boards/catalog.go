@@ -43,9 +43,6 @@ func New(client *redisx.Client, boards []*windows.Board, streams []string) *Stor
 	return s
 }
 
-// Ping reports whether Redis answers.
-func (s *Store) Ping(ctx context.Context) error { return s.client.Exists(ctx, catalogKey).Err() }
-
 // Generation is one set of keys for a board.
 type Generation struct {
 	Board       string `json:"board"`

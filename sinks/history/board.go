@@ -142,3 +142,15 @@ func tallies(p params, snap Snapshot, b *windows.Board, w *windows.Window, span 
 	return fmt.Sprintf("(SELECT scope, member, %s FROM %s GROUP BY scope, member HAVING score > 0)",
 		sums, credits(p, snap, b, span, allOf(counts, condition)))
 }
+
+// scoredBy is the condition that the board has points for an event's type.
+func scoredBy(p params, b *windows.Board) string {
+	var types []string
+	for name, points := range b.Points {
+		if points.Weight != 0 {
+			types = append(types, name)
+		}
+	}
+	slices.Sort(types)
+	return "type IN " + p.texts(types)
+}

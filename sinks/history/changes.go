@@ -3,25 +3,11 @@ package history
 import (
 	"context"
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/windows"
 	"github.com/liverank/liverank/windows/calendar"
 )
-
-// holdsSince is holds for only those rows of event_rows or correction_rows that come after the given positions.
-func (s Snapshot) holdsSince(p params, since event.Positions) string {
-	conditions := []string{"false"}
-	for _, ledger := range slices.Sorted(maps.Keys(s.Positions)) {
-		if ledger != event.ActionsLedger && s.Positions[ledger].Seq > since[ledger].Seq {
-			conditions = append(conditions, "("+s.holdsAfter(p, ledger, since[ledger].Seq)+")")
-		}
-	}
-	return strings.Join(conditions, " OR ")
-}
 
 // Extent is the times of some counted events and corrections of one type.
 type Extent struct {

@@ -37,7 +37,7 @@ type Concerns struct {
 // verdicts. The event and its Attrs are reused between calls.
 func (s *Store) Concerned(ctx context.Context, snap Snapshot, c Concerns, yield func(*event.Event) error) error {
 	p := params{}
-	held, fresh := snap.holds(p), snap.eventsSince(p, c.Done)
+	held, fresh := snap.holds(p), snap.holdsSince(p, c.Done, event.CorrectionsLedger)
 	events := func(conditions ...string) string {
 		return "SELECT * FROM event_rows WHERE " + allOf(append(conditions, held, mayCount)...)
 	}
@@ -84,17 +84,6 @@ func (s *Store) Concerned(ctx context.Context, snap Snapshot, c Concerns, yield 
 	return nil
 }
 
-// eventsSince is holds for the rows of event_rows that come after done.
-func (s Snapshot) eventsSince(p params, done event.Positions) string {
-	var tails []string
-	for _, ledger := range slices.Sorted(maps.Keys(s.Positions)) {
-		if ledger != event.ActionsLedger && ledger != event.CorrectionsLedger && s.Positions[ledger].Seq > done[ledger].Seq {
-			tails = append(tails, s.holdsAfter(p, ledger, done[ledger].Seq))
-		}
-	}
-	return eitherOf(tails)
-}
-
 // anyValue is the condition that some field has one of the values listed for it.
 func anyValue(p params, values map[string][]string) string {
 	var conditions []string
@@ -102,13 +91,6 @@ func anyValue(p params, values map[string][]string) string {
 		conditions = append(conditions, field(p, name)+" IN "+p.texts(values[name]))
 	}
 	return eitherOf(conditions)
-}
-
-func eitherOf(conditions []string) string {
-	if len(conditions) == 0 {
-		return "false"
-	}
-	return "(" + strings.Join(conditions, ") OR (") + ")"
 }
 
 // reviewsSince is the FROM and WHERE of the reviews after an entry of the actions ledger.
@@ -125,7 +107,7 @@ func reviewedSince(p params, snap Snapshot, seq uint64) string {
 // Refunded yields the name that each refund after done refers to.
 func (s *Store) Refunded(ctx context.Context, snap Snapshot, done event.Positions, yield func(event.Name)) error {
 	p := params{}
-	sql := fmt.Sprintf("SELECT %s, %s FROM event_rows WHERE %s", refTypeOf, refOf, allOf(isRefund, snap.eventsSince(p, done)))
+	sql := fmt.Sprintf("SELECT %s, %s FROM event_rows WHERE %s", refTypeOf, refOf, allOf(isRefund, snap.holdsSince(p, done, event.CorrectionsLedger)))
 	var name event.Name
 	return s.each(ctx, "read refunds", p, sql, []any{&name.Type, &name.ID}, func() error { yield(name); return nil })
 }
@@ -160,19 +142,6 @@ func (s *Store) Namesakes(ctx context.Context, snap Snapshot, names []event.Name
 		return nil
 	})
 	return found, err
-}
-
-// Reviews yields the review of each of some events that has one, with its number in the actions ledger.
-// The action is the caller's to keep.
-func (s *Store) Reviews(ctx context.Context, snap Snapshot, keys []event.Key, yield func(seq uint64, a *event.Action) error) error {
-	p := params{}
-	return s.actionsWhere(ctx, p, allOf("kind = 'review'", "subject IN "+p.texts(keyTexts(keys)), snap.holds(p)), "", yield)
-}
-
-// ActionsSince is Actions for those of some kinds after an entry of the ledger.
-func (s *Store) ActionsSince(ctx context.Context, snap Snapshot, kinds []string, after uint64, yield func(seq uint64, a *event.Action) error) error {
-	p := params{}
-	return s.actionsWhere(ctx, p, allOf("kind IN "+p.texts(kinds), "seq > "+p.uint(after), snap.holds(p)), "", yield)
 }
 
 func keyTexts(keys []event.Key) []string {

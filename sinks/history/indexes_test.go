@@ -59,8 +59,8 @@ func TestLookUpsDoNotScan(t *testing.T) {
 		page, err := store.Page(ctx, snap, q)
 		return uint64(page.Total), err
 	})
-	expect("actions by subject", 1, func(ctx context.Context) (n uint64, err error) {
-		err = store.Actions(ctx, snap, nil, "g100000", func(uint64, *event.Action) error { n++; return nil })
-		return n, err
+	expect("actions by subject", 1, func(ctx context.Context) (uint64, error) {
+		found, err := store.ActionsOn(ctx, snap, "claim", "g100000")
+		return uint64(len(found)), err
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/windows"
+	"github.com/liverank/liverank/windows/calendar"
 )
 
 // params gathers the typed parameters of one statement. Each method returns the SQL that stands for its value.
@@ -61,4 +62,17 @@ func allOf(conditions ...string) string {
 		return "true"
 	}
 	return "(" + strings.Join(conditions, ") AND (") + ")"
+}
+
+// eitherOf joins conditions with OR.
+func eitherOf(conditions []string) string {
+	if len(conditions) == 0 {
+		return "false"
+	}
+	return "(" + strings.Join(conditions, ") OR (") + ")"
+}
+
+// instant is a bound to compare with start or end. A week or month may begin before 1970.
+func (p params) instant(millis int64) string {
+	return "fromUnixTimestamp64Milli(" + p.int(min(max(millis, -366*calendar.Day), event.MaxTime+366*calendar.Day)) + ", 'UTC')"
 }

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"github.com/liverank/liverank/event"
@@ -51,34 +50,4 @@ func (s *Store) Judged(ctx context.Context, snap Snapshot, stream string, sinceB
 		allOf(snap.holds(p), "stream = "+p.text(stream), "verdict != 'invalid'", recent) + " ORDER BY entry_ms, entry_seq"
 	var row eventRow
 	return s.each(ctx, "read judged events", p, sql, row.columns(), func() error { return yield(row.event()) })
-}
-
-// Actions yields actions in ledger order, each one the caller's to keep. No kinds, or no subject, means any.
-func (s *Store) Actions(ctx context.Context, snap Snapshot, kinds []string, subject string, yield func(seq uint64, a *event.Action) error) error {
-	p := params{}
-	conditions := []string{snap.holds(p)}
-	if len(kinds) > 0 {
-		conditions = append(conditions, "kind IN "+p.texts(kinds))
-	}
-	if subject != "" {
-		conditions = append(conditions, "subject = "+p.text(subject))
-	}
-	return s.actionsWhere(ctx, p, allOf(conditions...), "", yield)
-}
-
-func (s *Store) actionsWhere(ctx context.Context, p params, condition, limit string, yield func(seq uint64, a *event.Action) error) error {
-	sql := "SELECT seq, kind, subject, toUnixTimestamp64Milli(at), actor, trace_id, detail FROM action_rows WHERE " +
-		condition + " ORDER BY seq, place" + limit
-	var (
-		seq    uint64
-		row    event.Action
-		detail string
-	)
-	return s.each(ctx, "read actions", p, sql, []any{&seq, &row.Kind, &row.Subject, &row.At, &row.By, &row.TraceID, &detail}, func() error {
-		action := row
-		if detail != "" {
-			action.Detail = json.RawMessage(detail)
-		}
-		return yield(seq, &action)
-	})
 }

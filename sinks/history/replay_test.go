@@ -60,23 +60,23 @@ func TestActionsComeInLedgerOrder(t *testing.T) {
 	check(t, w.Commit(t.Context(), event.Positions{event.ActionsLedger: {Seq: 2}}))
 
 	for _, c := range []struct {
-		kinds   []string
-		subject string
-		want    []event.Action
-		seqs    []uint64
+		kinds []string
+		after uint64
+		want  []event.Action
+		seqs  []uint64
 	}{
-		{nil, "", all, []uint64{1, 2, 2}},
-		{[]string{"ban", "claim"}, "", all[1:], []uint64{2, 2}},
-		{[]string{"ban", "claim"}, "user/zed", all[2:], []uint64{2}},
+		{[]string{"ban", "claim", "lift"}, 0, all, []uint64{1, 2, 2}},
+		{[]string{"ban", "claim"}, 0, all[1:], []uint64{2, 2}},
+		{[]string{"ban", "lift"}, 1, all[2:], []uint64{2}},
 	} {
 		var got []event.Action
 		var seqs []uint64
-		check(t, store.Actions(t.Context(), snapshot(t, store), c.kinds, c.subject, func(seq uint64, a *event.Action) error {
+		check(t, store.ActionsSince(t.Context(), snapshot(t, store), c.kinds, c.after, func(seq uint64, a *event.Action) error {
 			got, seqs = append(got, *a), append(seqs, seq)
 			return nil
 		}))
 		if !reflect.DeepEqual(got, c.want) || !slices.Equal(seqs, c.seqs) {
-			t.Errorf("%q of %q gave %+v at %v", c.kinds, c.subject, got, seqs)
+			t.Errorf("%q after %d gave %+v at %v", c.kinds, c.after, got, seqs)
 		}
 	}
 	expectRows(t, store, "SELECT seq, at, actor, detail FROM actions WHERE kind = 'ban'", `2 | 2027-01-05 11:59:59.999 | ops | {"since":0}`)

@@ -25,11 +25,6 @@ type Revision struct {
 	batch uint64
 }
 
-// instant is a bound to compare with start or end. A week or month may begin before 1970.
-func (p params) instant(millis int64) string {
-	return "fromUnixTimestamp64Milli(" + p.int(min(max(millis, -366*calendar.Day), event.MaxTime+366*calendar.Day)) + ", 'UTC')"
-}
-
 func spanIs(p params, span calendar.Span) string {
 	return "start = " + p.instant(span.Start) + " AND `end` = " + p.instant(span.End)
 }

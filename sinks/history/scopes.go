@@ -35,3 +35,16 @@ func (s *Store) scopes(ctx context.Context, p params, listed string, limit int64
 	})
 	return scopes, err
 }
+
+// RankedScopes lists in order the scopes, from the given one on, in which any revision of r's window lists anyone.
+func (s *Store) RankedScopes(ctx context.Context, r *Revision, from string, limit int64) (scopes []string, err error) {
+	p := params{}
+	sql := "SELECT DISTINCT scope FROM standing_rows WHERE " +
+		allOf(r.Series().is(p), "start = "+p.instant(r.Span.Start), "rank = 1", "scope >= "+p.text(from)) + " ORDER BY scope LIMIT " + p.int(limit)
+	var scope string
+	err = s.each(ctx, "list the scopes of a final window", p, sql, []any{&scope}, func() error {
+		scopes = append(scopes, scope)
+		return nil
+	})
+	return scopes, err
+}

@@ -128,3 +128,15 @@ func (s Snapshot) holdsAfter(p params, ledger string, seq uint64) string {
 	}
 	return allOf(conditions...)
 }
+
+// holdsSince is holds for only those rows of event_rows or correction_rows that come after the given positions,
+// and are not of the ledgers in except.
+func (s Snapshot) holdsSince(p params, since event.Positions, except ...string) string {
+	var tails []string
+	for _, ledger := range slices.Sorted(maps.Keys(s.Positions)) {
+		if ledger != event.ActionsLedger && !slices.Contains(except, ledger) && s.Positions[ledger].Seq > since[ledger].Seq {
+			tails = append(tails, s.holdsAfter(p, ledger, since[ledger].Seq))
+		}
+	}
+	return eitherOf(tails)
+}

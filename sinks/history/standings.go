@@ -22,8 +22,7 @@ func (s *Store) StandingsPage(ctx context.Context, r *Revision, q windows.Query)
 type StandingsFilter struct {
 	Scope            string // on a board with scopes
 	Member           string
-	FromRank, ToRank int64          // inclusive
-	MinScore         *windows.Score // inclusive
+	FromRank, ToRank int64 // inclusive
 }
 
 // Standings yields the entries of a revision that pass a filter, by scope and then rank.
@@ -38,9 +37,6 @@ func (s *Store) Standings(ctx context.Context, r *Revision, f StandingsFilter, y
 	}
 	if f.ToRank > 0 {
 		conditions = append(conditions, "rank <= "+p.int(f.ToRank))
-	}
-	if f.MinScore != nil {
-		conditions = append(conditions, "score >= "+p.score(*f.MinScore))
 	}
 	var (
 		scope string

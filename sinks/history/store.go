@@ -74,12 +74,6 @@ func cutsPassword(url string) bool {
 // Close closes the pool.
 func (s *Store) Close() error { return s.conn.Close() }
 
-// Ping checks that the database answers.
-func (s *Store) Ping(ctx context.Context) error {
-	// Unlike the protocol's ping, a query ends when its context does.
-	return s.each(ctx, "reach ClickHouse", nil, "SELECT 1", []any{new(uint8)}, nil)
-}
-
 // Installation is the id that ties this history to one Redis, or "" if there is none yet.
 func (s *Store) Installation(ctx context.Context) (id string, err error) {
 	// Block numbers follow the order in which inserts landed, which no timestamp does.

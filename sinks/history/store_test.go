@@ -18,7 +18,7 @@ import (
 func TestWorkersThatStartAtOnceAgree(t *testing.T) {
 	t.Parallel()
 	url := teststores.ClickHouseURL(t)
-	if err := connect(t, url).Ping(t.Context()); !errors.Is(err, errNoDatabase) {
+	if err := connect(t, url).ping(t.Context()); !errors.Is(err, errNoDatabase) {
 		t.Fatalf("before any migration, Ping gave %v", err)
 	}
 	winners := make([]string, 4)
@@ -91,7 +91,7 @@ func TestAContextEndsAHungCall(t *testing.T) {
 	defer func() { _ = mute.Close() }()
 	store := newStore(t)
 	for name, call := range map[string]func(context.Context) error{
-		"handshake": connect(t, "clickhouse://"+mute.Addr().String()+"?dial_timeout=1h&read_timeout=1h").Ping,
+		"handshake": connect(t, "clickhouse://"+mute.Addr().String()+"?dial_timeout=1h&read_timeout=1h").ping,
 		"query": func(ctx context.Context) error {
 			return store.each(ctx, "wait", nil, "SELECT sum(sleep(0.1)) FROM numbers(100000) SETTINGS max_block_size = 1", []any{new(uint64)}, nil)
 		},
@@ -103,10 +103,10 @@ func TestAContextEndsAHungCall(t *testing.T) {
 		}
 	}
 	silent := connect(t, "clickhouse://"+mute.Addr().String()+"?dial_timeout=1h&read_timeout=50ms")
-	if err := silent.Ping(t.Context()); err == nil {
+	if err := silent.ping(t.Context()); err == nil {
 		t.Error("a server that never answers gave no error")
 	}
-	check(t, store.Ping(t.Context()))
+	check(t, store.ping(t.Context()))
 }
 
 func TestClickHouseOutlivesCancelledQueries(t *testing.T) {
@@ -125,7 +125,7 @@ func TestClickHouseOutlivesCancelledQueries(t *testing.T) {
 		})
 	}
 	readers.Wait()
-	check(t, store.Ping(t.Context()))
+	check(t, store.ping(t.Context()))
 }
 
 func TestAReaderCanStopEarly(t *testing.T) {
@@ -137,5 +137,11 @@ func TestAReaderCanStopEarly(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 	}
-	check(t, store.Ping(t.Context()))
+	check(t, store.ping(t.Context()))
+}
+
+// ping checks that the database answers.
+func (s *Store) ping(ctx context.Context) error {
+	// Unlike the protocol's ping, a query ends when its context does.
+	return s.each(ctx, "reach ClickHouse", nil, "SELECT 1", []any{new(uint8)}, nil)
 }

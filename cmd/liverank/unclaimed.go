@@ -12,18 +12,23 @@ import (
 	"github.com/liverank/liverank/internal/rewards"
 )
 
-type rewardCommands struct {
-	Unclaimed unclaimedCommand `cmd:"" group:"Read" help:"List who is due a reward and has not claimed it."`
-}
-
 type unclaimedCommand struct {
 	Board  string `arg:"" help:"A board that has rewards."`
 	Window string `placeholder:"W" help:"Default: the board's first that has rewards."`
 	Scope  string `placeholder:"S" help:"Default: every scope."`
-	At     string `placeholder:"TIME" help:"A time inside the window wanted. Default: a finished campaign's last instant."`
+	At     string `placeholder:"TIME" help:"A time inside the window wanted. Default: now, or a finished campaign's last instant."`
 	JSON   bool   `name:"json" help:"Print JSON, as the API does."`
 
 	storeFlags
+}
+
+func (*unclaimedCommand) Help() string {
+	return `The window must be final. Banned members are left out.
+
+Examples:
+
+	liverank unclaimed spring
+	liverank unclaimed spring --window day --at "2027-02-07 12:00" --json`
 }
 
 // Run prints every page as one.

@@ -1,27 +1,21 @@
 package moderation
 
 import (
-	"encoding/base64"
-	"encoding/json"
+	"cmp"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/ranking"
 	"github.com/liverank/liverank/sinks/history"
 )
 
-func encodeCursor(place any) *string {
-	text, _ := json.Marshal(place) // cursors hold numbers and text only
-	return new(base64.RawURLEncoding.EncodeToString(text))
-}
-
 func decodeCursor(cursor string, place any) error {
-	text, err := base64.RawURLEncoding.DecodeString(cursor)
-	if err != nil || json.Unmarshal(text, place) != nil {
+	if !ranking.DecodeCursor(cursor, place) {
 		return errBadCursor
 	}
 	return nil
 }
 
-var errBadCursor = badRequest("cursor is not the next of a page of this list: send that unchanged, or leave it out to start again")
+var errBadCursor = ranking.BadRequest("cursor is not the next of a page of this list: send that unchanged, or leave it out to start again")
 
 // slice reads a paging whose cursor is an event's key. It asks for one event more, which shows that a page follows.
 func (p Paging) slice() (history.Slice, error) {
@@ -48,7 +42,20 @@ func sliceAfter(after string, size int) (history.Slice, error) {
 func pageOf(found []history.Case, part history.Slice) (events []Event, next *string) {
 	if len(found) == part.Limit {
 		found = found[:len(found)-1]
-		next = encodeCursor(found[len(found)-1].Key().String())
+		next = ranking.EncodeCursor(found[len(found)-1].Key().String())
 	}
 	return eventsOf(found), next
+}
+
+// Paging asks for part of a list.
+type Paging struct {
+	Limit  int // 0 for DefaultLimit
+	Cursor string
+}
+
+func (p Paging) size() (int, error) {
+	if p.Limit < 0 || p.Limit > MaxLimit {
+		return 0, ranking.BadRequest("limit must be from 1 to %d, not %d", MaxLimit, p.Limit)
+	}
+	return cmp.Or(p.Limit, DefaultLimit), nil
 }

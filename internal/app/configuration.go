@@ -1,0 +1,66 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/liverank/liverank/internal/config"
+	"github.com/liverank/liverank/pipeline/crew"
+)
+
+// InForce returns the configuration that the workers on a Redis run, and whether that one has replaced a given file.
+// Such a file comes back only once it is saved again and every worker has been restarted with it.
+func InForce(ctx context.Context, redisURL, clickhouseURL string, file *config.Config) (running *config.Config, replaced bool, err error) {
+	c, err := Connect(redisURL, clickhouseURL)
+	if err != nil {
+		return nil, false, err
+	}
+	defer func() { _ = c.Close() }()
+	if c, err = c.discover(ctx); err != nil {
+		return nil, false, err
+	}
+	force, err := crew.InForce(ctx, c.Redis)
+	if err == nil {
+		replaced, err = crew.NewConfiguration(file.Text, time.Time{}).Precedes(ctx, c.Redis, force)
+	}
+	if err != nil {
+		return nil, false, err
+	}
+	running, err = parseInForce(force)
+	return running, replaced, err
+}
+
+// Open connects a command to the stores, under the configuration that the workers run.
+// If Redis is away or names none, the file at configPath serves.
+func Open(ctx context.Context, redisURL, clickhouseURL, configPath string) (*Stores, error) {
+	c, err := Connect(redisURL, clickhouseURL)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		force crew.Configuration
+		cfg   *config.Config
+	)
+	if c, err = c.discover(ctx); err == nil {
+		force, err = crew.InForce(ctx, c.Redis)
+	}
+	if err == nil {
+		cfg, err = parseInForce(force)
+	} else {
+		cfg, _, err = config.Load(configPath)
+	}
+	if err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
+	return c.With(cfg), nil
+}
+
+func parseInForce(force crew.Configuration) (*config.Config, error) {
+	cfg, err := config.Parse("the configuration in force", force.Text)
+	if err != nil {
+		return nil, fmt.Errorf("the workers run a configuration that this liverank cannot read, perhaps because it is older: %w", err)
+	}
+	return cfg, nil
+}

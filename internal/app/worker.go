@@ -1,0 +1,72 @@
+package app
+
+import (
+	"context"
+	"sync"
+
+	"github.com/liverank/liverank/pipeline"
+	"github.com/liverank/liverank/pipeline/crew"
+	"github.com/liverank/liverank/pipeline/judge"
+)
+
+// work is a member of the crew, and runs whichever configuration is in force, until ctx ends.
+func (s *service) work(ctx context.Context) error {
+	own := crew.NewConfiguration(s.Config.Text, s.Saved)
+	member := crew.Join(s.Redis, s.Bell, own)
+	// The member outlives the stages, so that it hands over their leases only once they have stopped.
+	belonging, leave := context.WithCancel(context.WithoutCancel(ctx))
+	var crewing sync.WaitGroup
+	crewing.Go(func() { s.Bell.Listen(belonging) })
+	crewing.Go(func() { member.Run(belonging) })
+	defer crewing.Wait()
+	defer leave()
+
+	var force crew.Configuration
+	select {
+	case force = <-member.Configurations():
+	case <-ctx.Done():
+		return nil
+	}
+	for ctx.Err() == nil {
+		cfg, err := s.Config, error(nil)
+		if force.ID != own.ID {
+			s.Log.Warn("running a newer configuration than this worker's own file, as another worker was started with it; " +
+				"to go back to this file, save it again and restart the workers with it")
+			cfg, err = parseInForce(force)
+		}
+		if err == nil {
+			force, err = s.runConfiguration(ctx, member, force.ID, s.With(cfg))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// runConfiguration runs the pipeline until ctx ends or another configuration comes into force, which it returns.
+func (s *service) runConfiguration(ctx context.Context, member *crew.Member, id string, stores *Stores) (next crew.Configuration, err error) {
+	s.answerWith(stores)
+	running, stop := context.WithCancel(context.WithoutCancel(ctx))
+	defer stop()
+	stopped := make(chan error, 1)
+	go func() { stopped <- pipeline.Run(running, stores.stages(s.Retention, s.Log), member, s.Log) }()
+	member.Running(id)
+	s.Log.Info("running", "configuration", id, "boards", len(stores.Config.Boards), "streams", len(stores.Config.Streams))
+	s.started(stores)
+
+	select {
+	case err := <-stopped:
+		return next, err
+	case next = <-member.Configurations():
+	case <-ctx.Done():
+		member.Resign(judge.Name)
+		draining, cancel := context.WithTimeout(running, stopTimeout)
+		defer cancel()
+		if err := stores.Watcher.Drain(draining); err != nil {
+			s.Log.Warn("stopping before all that was judged is on the boards and in history; it stays in Redis for the next worker", "error", err)
+		}
+	}
+	stop()
+	return next, <-stopped
+}
