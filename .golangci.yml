@@ -36,7 +36,7 @@ linters:
             - github.com/liverank/liverank/event/
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # Boards and their operators.
         windows:
           list-mode: lax
@@ -48,7 +48,7 @@ linters:
             - github.com/liverank/liverank/windows
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # Verdicts.
         antispam:
           list-mode: lax
@@ -61,7 +61,7 @@ linters:
             - github.com/liverank/liverank/antispam
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # Sinks never import each other.
         sinks:
           list-mode: lax
@@ -75,7 +75,7 @@ linters:
             - github.com/liverank/liverank/internal/telemetry
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # The router, subscriber, leases, ledger and action queue know no stage.
         pipeline:
           list-mode: lax
@@ -94,7 +94,7 @@ linters:
             - github.com/liverank/liverank/internal/telemetry
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # Stages never import each other.
         stages:
           list-mode: lax
@@ -117,7 +117,7 @@ linters:
             - github.com/liverank/liverank/internal/telemetry
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # One use of the product each.
         uses:
           list-mode: lax
@@ -131,6 +131,7 @@ linters:
             - "${base-path}/internal/rewards/**"
             - "${base-path}/internal/profiles/**"
             - "${base-path}/internal/live/**"
+            - "${base-path}/internal/sheet/**"
             - "!$test"
           allow:
             - github.com/liverank/liverank/internal/audit
@@ -138,7 +139,6 @@ linters:
             - github.com/liverank/liverank/internal/progress
             - github.com/liverank/liverank/internal/profiles
             - github.com/liverank/liverank/internal/ranking
-            - github.com/liverank/liverank/internal/importer
             - github.com/liverank/liverank/event
             - github.com/liverank/liverank/windows
             - github.com/liverank/liverank/antispam
@@ -148,7 +148,7 @@ linters:
             - github.com/liverank/liverank/internal/telemetry
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # HTTP reaches the stores only through the uses.
         api:
           list-mode: lax
@@ -162,8 +162,6 @@ linters:
             - github.com/liverank/liverank/internal/telemetry
             - github.com/liverank/liverank/internal/ranking
             - github.com/liverank/liverank/internal/moderation
-            - github.com/liverank/liverank/internal/audit
-            - github.com/liverank/liverank/internal/importer
             - github.com/liverank/liverank/internal/intake
             - github.com/liverank/liverank/internal/rewards
             - github.com/liverank/liverank/internal/profiles
@@ -171,7 +169,7 @@ linters:
             - github.com/liverank/liverank/internal/web
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # The configuration imports the domain, never the reverse.
         config:
           list-mode: lax
@@ -184,7 +182,7 @@ linters:
             - github.com/liverank/liverank/antispam
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         # Plumbing knows nothing of boards.
         plumbing:
           list-mode: lax
@@ -200,7 +198,7 @@ linters:
             - github.com/liverank/liverank/internal/telemetry
           deny:
             - pkg: github.com/liverank/liverank
-              desc: see the table of rooms in docs/development.md
+              desc: see the table of imports in docs/development.md
         no-io:
           list-mode: lax
           files:

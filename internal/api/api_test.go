@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -267,6 +268,18 @@ func TestOpenAPIDescribesTheRoutes(t *testing.T) {
 	w := newBackend().call("GET /openapi.json", "", "")
 	for _, part := range []string{`"/v1/boards/{board}/members/{member}"`, `"/v1/events"`, `"name":"scope"`, `"as_of"`, `{"type":"null"}`, "every digit"} {
 		expect(t, w, 200, part)
+	}
+}
+
+func TestTheManualListsEveryRoute(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/api.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for path := range newBackend().handler.(*server).api.OpenAPI().Paths {
+		if !bytes.Contains(manual, []byte(" "+path+"`")) {
+			t.Errorf("docs/api.md does not list %s", path)
+		}
 	}
 }
 

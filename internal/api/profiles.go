@@ -39,7 +39,7 @@ func (s *server) profileRoutes() {
 		Description: fmt.Sprintf("Any JSON object of up to %d bytes. Entries carry it whole in the top 10, and its name and avatar below.", profiles.MaxSize),
 	}, s.putProfile)
 	s.api.OpenAPI().Paths[path].Put.RequestBody = jsonBody(&huma.Schema{
-		Type: huma.TypeObject, AdditionalProperties: true, Examples: []any{map[string]any{"name": "Amy", "avatar": "/avatars/amy.png", "level": 7}},
+		Type: huma.TypeObject, AdditionalProperties: true, Examples: []any{map[string]any{"name": "Amy", "avatar": "https://cdn.example.com/amy.png", "level": 7}},
 	})
 	route(s, appRole, huma.Operation{
 		OperationID: "read-profile", Method: http.MethodGet, Path: path, Tags: tags, Summary: "Read a member's profile",
