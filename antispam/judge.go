@@ -26,7 +26,15 @@ type Judge struct {
 	notes   notebook
 
 	scratch parts
-	draws   []draw
+	plans   []plan
+}
+
+// plan is what an event must be looked up by.
+type plan struct {
+	rules   *typeRules
+	id      key
+	tracked bool
+	draws   []draw // the limits that apply to it
 }
 
 // typeRules is the rules as they apply to one type of event.
@@ -58,26 +66,53 @@ func NewJudge(rules Rules, bans *Bans) *Judge {
 	return j
 }
 
-// Judge sets the Verdict, Rule, Reason, Worth and Opens of the stream's next event, unless it is
-// invalid. A duplicate is worth nothing and opens nothing.
-func (j *Judge) Judge(e *event.Event) {
-	if e.Verdict == event.Invalid {
-		return
+// Judge sets the Verdict, Rule, Reason, Worth and Opens of the stream's next events, but for invalid ones.
+// A duplicate is worth nothing and opens nothing.
+//
+// Waiting for memory is most of the cost. Given some dozens of events, it asks for all their slots before it needs one.
+func (j *Judge) Judge(events ...*event.Event) {
+	for i, e := range events {
+		j.plan(i, e)
 	}
+	for i := range events {
+		p := &j.plans[i]
+		if p.tracked {
+			j.ids.warm(p.id)
+		}
+		for d := range p.draws {
+			j.quotas.warm(p.draws[d].quota)
+		}
+	}
+	for i, e := range events {
+		if e.Verdict != event.Invalid {
+			j.decide(e, &j.plans[i])
+		}
+	}
+}
+
+func (j *Judge) plan(place int, e *event.Event) *plan {
+	if place == len(j.plans) {
+		j.plans = append(j.plans, plan{})
+	}
+	p := &j.plans[place]
+	p.rules, p.draws = j.rulesOf(e), p.draws[:0]
+	p.id, p.tracked = j.idKey(e, p.rules)
+	for _, g := range p.rules.gates {
+		if d, applies := g.drawFor(e, j.scratch); applies {
+			p.draws = append(p.draws, d)
+		}
+	}
+	return p
+}
+
+func (j *Judge) decide(e *event.Event, p *plan) {
 	e.Verdict, e.Rule, e.Reason, e.Worth, e.Opens = event.Counted, "", "", e.Value, true
-	rules := j.rulesOf(e)
-	id, tracked := j.idKey(e, rules)
-	j.planDraws(e, rules)
-	// Waiting for memory is most of the cost, so every slot is asked for before one is needed.
-	for i := range j.draws {
-		j.quotas.warm(j.draws[i].quota)
-	}
-	if tracked {
-		if j.ids.find(id, e.Arrival()) != nil {
+	if p.tracked {
+		if j.ids.find(p.id, e.Arrival()) != nil {
 			duplicate(e, event.RuleID, sameIDReason)
 			return
 		}
-		j.useID(id, e.Arrival(), rules.dedup)
+		j.useID(p.id, e.Arrival(), p.rules.dedup)
 	}
 	if e.Combo != "" {
 		highest := j.raiseStreak(e, e.Value)
@@ -94,7 +129,7 @@ func (j *Judge) Judge(e *event.Event) {
 		}
 		return
 	}
-	j.applyLimits(e)
+	j.applyLimits(e, p.draws)
 }
 
 // Replay remembers an event as it was once judged, and writes the notes that Judge wrote then.
@@ -104,16 +139,15 @@ func (j *Judge) Replay(e *event.Event) {
 	if e.Verdict == event.Invalid || e.Rule == event.RuleID {
 		return
 	}
-	rules := j.rulesOf(e)
-	if k, tracked := j.idKey(e, rules); tracked {
-		j.useID(k, e.Arrival(), rules.dedup)
+	p := j.plan(0, e)
+	if p.tracked {
+		j.useID(p.id, e.Arrival(), p.rules.dedup)
 	}
 	if e.Combo != "" {
 		j.raiseStreak(e, reachedBy(e))
 	}
 	if e.Verdict == event.Counted {
-		j.planDraws(e, rules)
-		j.charge(e)
+		j.charge(e, p.draws)
 	}
 }
 
@@ -172,25 +206,15 @@ func (j *Judge) raiseStreak(frame *event.Event, height int64) (before int64) {
 	return before
 }
 
-// planDraws lists in j.draws the limits that apply to the event.
-func (j *Judge) planDraws(e *event.Event, rules *typeRules) {
-	j.draws = j.draws[:0]
-	for _, g := range rules.gates {
-		if d, applies := g.drawFor(e, j.scratch); applies {
-			j.draws = append(j.draws, d)
-		}
-	}
-}
-
 // applyLimits charges the event to all its quotas, or to none if it breaks a limit.
-func (j *Judge) applyLimits(e *event.Event) {
-	for i := range j.draws {
-		if reason := j.try(e, &j.draws[i]); reason != "" {
-			refuse(e, j.draws[i].gate, reason)
+func (j *Judge) applyLimits(e *event.Event, draws []draw) {
+	for i := range draws {
+		if reason := j.try(e, &draws[i]); reason != "" {
+			refuse(e, draws[i].gate, reason)
 		}
 	}
 	if e.Verdict == event.Counted {
-		j.charge(e)
+		j.charge(e, draws)
 	}
 }
 
@@ -227,10 +251,10 @@ func refuse(e *event.Event, g *gate, reason string) {
 	e.Reason = reason
 }
 
-// charge adds the event to the quotas in j.draws that have not ended.
-func (j *Judge) charge(e *event.Event) {
-	for i := range j.draws {
-		if d := &j.draws[i]; d.expires > e.Arrival() {
+// charge adds the event to the quotas that have not ended.
+func (j *Judge) charge(e *event.Event, draws []draw) {
+	for i := range draws {
+		if d := &draws[i]; d.expires > e.Arrival() {
 			used := j.quotas.keep(d.quota, e.Arrival(), d.expires)
 			used.expire(e.Arrival())
 			used.add(d.expires, e.Worth)

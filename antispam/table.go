@@ -55,7 +55,9 @@ func (t *table[V]) find(k key, now int64) *V {
 // warm starts to load the slot of k from main memory, so that the wait overlaps other work.
 func (t *table[V]) warm(k key) {
 	if s := t.shardOf(k); s.used > 0 {
-		t.warmed = s.slots[s.home(k)].expires
+		// A slot can span cache lines, and a probe often goes on to the next few.
+		home := s.home(k)
+		t.warmed += s.slots[max(0, home-1)].expires + s.slots[home].expires + s.slots[min(home+2, len(s.slots)-1)].expires
 	}
 }
 

@@ -25,10 +25,12 @@ const (
 	slotsReload = 2 * time.Second
 )
 
-// Client is a connection pool for commands that answer at once, beside one for reads that block.
+// Client is a connection pool for commands that answer at once, beside one for reads that block and one for input streams.
 type Client struct {
 	redis.UniversalClient
 	Blocking redis.UniversalClient
+	// Packed answers XRANGE, unless it finds nothing, with one string: the list of entries in RESP.
+	Packed redis.UniversalClient
 
 	options *redis.UniversalOptions
 }
@@ -49,9 +51,9 @@ func Open(url string) (*Client, error) {
 }
 
 func newClient(options *redis.UniversalOptions) *Client {
-	blocking := *options
-	blocking.PoolSize = blockingPoolSize
-	return &Client{UniversalClient: measured(newPool(options)), Blocking: newPool(&blocking), options: options}
+	blocking, packed := *options, *options
+	blocking.PoolSize, packed.PoolSize, packed.Dialer = blockingPoolSize, blockingPoolSize, packedDialer(options)
+	return &Client{UniversalClient: measured(newPool(options)), Blocking: newPool(&blocking), Packed: measured(newPool(&packed)), options: options}
 }
 
 func newPool(options *redis.UniversalOptions) redis.UniversalClient {
@@ -83,8 +85,10 @@ func (c *Client) Discover(ctx context.Context) (*Client, error) {
 // Address names the server for messages. It holds no secret.
 func (c *Client) Address() string { return strings.Join(c.options.Addrs, ",") }
 
-// Close closes both pools.
-func (c *Client) Close() error { return errors.Join(c.UniversalClient.Close(), c.Blocking.Close()) }
+// Close closes the pools.
+func (c *Client) Close() error {
+	return errors.Join(c.UniversalClient.Close(), c.Blocking.Close(), c.Packed.Close())
+}
 
 // EachMaster calls visit for every server that holds keys; in a Cluster, all at once.
 func (c *Client) EachMaster(ctx context.Context, visit func(context.Context, *redis.Client) error) error {

@@ -128,13 +128,13 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 			if read.Err != nil {
 				return nil, read.Err
 			}
-			entries, size, more = append(entries, read.Entries...), size+read.Size(), read.More
+			entries, size, more = append(entries, read.Entries...), size+read.Size(), read.Behind()
 			wait := commitEvery
 			if size == 0 {
 				wait = ticksEvery
 			}
 			alarm = time.After(time.Until(s.committed.Add(wait)))
-			if more { // the reader is behind, so a full batch is a moment away
+			if more { // a full batch is a moment away
 				alarm = time.After(commitEvery)
 			}
 		case <-s.hurry:
@@ -154,20 +154,50 @@ func (s *session) commit(ctx context.Context, entries []ledger.Entry) error {
 	defer cancel()
 	s.committed = time.Now()
 	positions := maps.Clone(s.writer.Positions())
+	var streamed []*ledger.Entry
 	rows := 0
 	for i := range entries {
-		added, err := s.add(&entries[i])
-		if err != nil {
-			return err
+		entry := &entries[i]
+		positions[entry.Ledger] = entry.Position
+		if entry.Ledger == event.ActionsLedger || entry.Ledger == event.CorrectionsLedger {
+			added, err := s.add(entry)
+			if rows += added; err != nil {
+				return err
+			}
+		} else if entry.Body != "" {
+			streamed = append(streamed, entry)
 		}
-		rows += added
-		positions[entries[i].Ledger] = entries[i].Position
+	}
+	sent, err := s.sendEvents(ctx, streamed)
+	if rows += sent; err != nil {
+		return err
 	}
 	if err := s.writer.Commit(ctx, positions); err != nil {
 		return err
 	}
 	flushes.Record(rows, s.committed)
 	return s.mark(ctx, positions)
+}
+
+func (s *session) sendEvents(ctx context.Context, entries []*ledger.Entry) (int, error) {
+	if len(entries) == 0 {
+		return 0, nil
+	}
+	var rows int
+	err := s.writer.SendEvents(ctx, func(add func(uint64, *event.Event)) (err error) {
+		rows = 0
+		for i := 0; err == nil && i < len(entries); i++ {
+			err = entries[i].Events(func(e *event.Event) {
+				add(entries[i].Position.Seq, e)
+				rows++
+			})
+		}
+		return err
+	})
+	if err != nil {
+		return 0, err
+	}
+	return rows, nil
 }
 
 func (s *session) add(entry *ledger.Entry) (rows int, err error) {

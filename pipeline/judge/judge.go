@@ -53,6 +53,8 @@ type session struct {
 	judge    *antispam.Judge
 	writer   *ledger.Writer
 	notes    *ledger.Notes
+	group    [32]*event.Event // the first `grouped` are decoded, and wait to be judged together
+	grouped  int
 	batch    ledger.Batch
 	verdicts telemetry.Verdicts // of the batch
 
@@ -63,6 +65,9 @@ type session struct {
 func open(ctx context.Context, o Options, stream string) (*session, error) {
 	s := &session{log: o.Log.With("stream", stream), decoder: event.NewDecoder(o.Zone)}
 	s.tracing, s.complaint.Interval = o.Log.Enabled(ctx, slog.LevelDebug), time.Minute
+	for i := range s.group {
+		s.group[i] = new(event.Event)
+	}
 	var err error
 	if s.writer, err = OpenLedger(ctx, ledger.New(o.Redis, stream), o.History, o.Rules, s.log); err != nil {
 		return nil, err
@@ -115,10 +120,8 @@ func repeatable(err error) error {
 }
 
 func (s *session) decide(arrivals *ledger.Arrivals) (*redisx.Write, error) {
-	var (
-		e            event.Event
-		read, probed int64
-	)
+	var read, probed int64
+	var last event.EntryID
 	state, probe := s.writer.State, arrivals.Probe
 	if state.Count.Unsure && state.Position.Entry == (event.EntryID{}) {
 		state.Count.Begin(probe)
@@ -126,13 +129,11 @@ func (s *session) decide(arrivals *ledger.Arrivals) (*redisx.Write, error) {
 	s.batch.Reset()
 	s.verdicts = telemetry.Verdicts{}
 	err := arrivals.Each(func(id event.EntryID, fields []event.Field) {
-		s.decoder.Decode(&e, s.writer.Name, id, fields)
-		s.judge.Judge(&e)
-		s.batch.Add(&e)
-		s.verdicts.Add(&e)
-		if s.tracing || e.Verdict == event.Invalid {
-			s.logVerdict(&e)
+		if s.grouped == len(s.group) {
+			s.judgeGroup()
 		}
+		s.decoder.Decode(s.group[s.grouped], s.writer.Name, id, fields)
+		s.grouped, last = s.grouped+1, id
 		if read++; id.Compare(probe.Last) <= 0 {
 			probed++
 		}
@@ -140,10 +141,11 @@ func (s *session) decide(arrivals *ledger.Arrivals) (*redisx.Write, error) {
 	if err != nil {
 		return nil, err
 	}
+	s.judgeGroup()
 
 	if read > 0 {
-		arrival := min(e.Arrival(), probe.Now)
-		state.Position.Entry, state.Position.Clock = e.Entry, max(state.Position.Clock, arrival)
+		arrival := min(last.Arrival(), probe.Now)
+		state.Position.Entry, state.Position.Clock = last, max(state.Position.Clock, arrival)
 		state.Horizon = arrival - clockSlack
 	} else if state.At > 0 {
 		// Idle time passes for the memory too, but from the last arrival: a replay of old entries may only have paused.
@@ -168,6 +170,18 @@ func (s *session) decide(arrivals *ledger.Arrivals) (*redisx.Write, error) {
 			s.notes.Forget(p, state.Horizon)
 		}
 	}}), nil
+}
+
+func (s *session) judgeGroup() {
+	s.judge.Judge(s.group[:s.grouped]...)
+	for _, e := range s.group[:s.grouped] {
+		s.batch.Add(e)
+		s.verdicts.Add(e)
+		if s.tracing || e.Verdict == event.Invalid {
+			s.logVerdict(e)
+		}
+	}
+	s.grouped = 0
 }
 
 func (s *session) report(lost int64, recreated bool) {

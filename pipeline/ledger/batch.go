@@ -78,7 +78,7 @@ func (entry *Entry) Events(visit func(*event.Event)) error {
 		e          event.Event
 		correction event.Correction
 	)
-	for r := (reader{rest: entry.Body}); r.rest != ""; {
+	for r := (reader{data: entry.Body}); r.more(); {
 		flags := r.uint()
 		e.Stream, e.Verdict, e.Opens = entry.Ledger, event.Verdict(flags&verdictMask), flags&opensFlag != 0
 		e.Entry = event.EntryID{Millis: e.Entry.Millis + uint64(r.int()), Seq: r.uint()}

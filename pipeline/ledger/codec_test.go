@@ -88,12 +88,12 @@ func FuzzEntryList(f *testing.F) {
 	f.Add("type", "gift")
 	f.Add("", "*1\r\n*2\r\n$3\r\n1-0\r\n*9\r\n$1")
 	f.Fuzz(func(t *testing.T, name, value string) {
-		if list, err := parseEntryList([]byte(value)); err == nil {
+		if list, err := entryListOf(value); err == nil {
 			_ = list.each(func(event.EntryID, []event.Field) {})
 		}
 		reply := fmt.Sprintf("*1\r\n*2\r\n$3\r\n5-1\r\n*2\r\n$%d\r\n%s\r\n$%d\r\n%s\r\n", len(name), name, len(value), value)
 		var got []event.Field
-		list, err := parseEntryList([]byte(reply))
+		list, err := entryListOf(reply)
 		if err == nil {
 			err = list.each(func(_ event.EntryID, fields []event.Field) { got = append(got, fields...) })
 		}

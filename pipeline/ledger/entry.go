@@ -51,14 +51,14 @@ func decodeEntry(ledger, id, header, body string) (Entry, error) {
 	if err != nil {
 		return Entry{}, err
 	}
-	r := reader{rest: header}
+	r := reader{data: header}
 	if version := r.uint(); version != formatVersion && !r.failed {
 		return Entry{}, fmt.Errorf("entry %s of the ledger of %s has format %d, and this liverank reads %d: upgrade it", id, ledger, version, formatVersion)
 	}
 	e := Entry{Ledger: ledger, Body: body, Behind: r.uint() == 1}
 	e.Position.Seq, e.Position.Tag, e.previous, e.Position.Clock = number.Millis, r.uint(), r.uint(), int64(r.uint())
 	e.Position.Entry, e.At = event.EntryID{Millis: r.uint(), Seq: r.uint()}, int64(r.uint())
-	if r.failed || r.rest != "" {
+	if r.failed || r.more() {
 		return Entry{}, fmt.Errorf("%s, entry %s: %w", ledger, id, errDamaged)
 	}
 	return e, nil
@@ -66,21 +66,24 @@ func decodeEntry(ledger, id, header, body string) (Entry, error) {
 
 // reader takes varints and strings off the front of a string, without copying. After a failure it yields zeros.
 type reader struct {
-	rest   string
+	data   string
+	at     int
 	failed bool
 }
 
+func (r *reader) more() bool { return r.at < len(r.data) }
+
 func (r *reader) uint() uint64 {
 	var n uint64
-	for i := 0; i < len(r.rest) && i < binary.MaxVarintLen64; i++ {
-		b := r.rest[i]
-		n |= uint64(b&0x7f) << (7 * i)
+	for i, shift := r.at, 0; i < len(r.data) && shift < 64; i, shift = i+1, shift+7 {
+		b := r.data[i]
+		n |= uint64(b&0x7f) << shift
 		if b < 0x80 {
-			r.rest = r.rest[i+1:]
+			r.at = i + 1
 			return n
 		}
 	}
-	r.rest, r.failed = "", true
+	r.at, r.failed = len(r.data), true
 	return 0
 }
 
@@ -91,11 +94,10 @@ func (r *reader) int() int64 {
 
 func (r *reader) text() string {
 	n := r.uint()
-	if n > uint64(len(r.rest)) {
-		r.rest, r.failed = "", true
+	if n > uint64(len(r.data)-r.at) {
+		r.at, r.failed = len(r.data), true
 		return ""
 	}
-	text := r.rest[:n]
-	r.rest = r.rest[n:]
-	return text
+	r.at += int(n)
+	return r.data[r.at-int(n) : r.at]
 }

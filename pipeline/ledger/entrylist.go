@@ -2,8 +2,6 @@ package ledger
 
 import (
 	"errors"
-	"strings"
-	"unsafe"
 
 	"github.com/liverank/liverank/event"
 )
@@ -17,17 +15,16 @@ type entryList struct {
 	last   event.EntryID
 }
 
-// parseEntryList takes ownership of reply.
-func parseEntryList(reply []byte) (entryList, error) {
-	text := unsafe.String(unsafe.SliceData(reply), len(reply))
-	if message, refused := strings.CutPrefix(text, "-"); refused {
-		return entryList{}, errors.New(strings.TrimSpace(message))
+func entryListOf(reply any) (entryList, error) {
+	if none, isList := reply.([]any); isList && len(none) == 0 {
+		return entryList{}, nil
 	}
-	r := respReader{rest: text}
+	text, _ := reply.(string)
+	r := respReader{text: text}
 	list := entryList{count: r.length('*')}
-	list.packed = r.rest
+	list.packed = text[r.at:]
 	var last string
-	for range list.count {
+	for left := list.count; left > 0 && !r.failed; left-- {
 		r.length('*')
 		last = r.bulk()
 		for words := r.length('*'); words > 0 && !r.failed; words-- {
@@ -46,7 +43,7 @@ func parseEntryList(reply []byte) (entryList, error) {
 
 func (l entryList) each(visit func(event.EntryID, []event.Field)) error {
 	var fields []event.Field
-	r := respReader{rest: l.packed}
+	r := respReader{text: l.packed}
 	for range l.count {
 		r.length('*')
 		id, err := event.ParseEntryID(r.bulk())
@@ -64,36 +61,34 @@ func (l entryList) each(visit func(event.EntryID, []event.Field)) error {
 
 // respReader reads the two RESP types that XRANGE uses, without copying. After a failure it yields zeros.
 type respReader struct {
-	rest   string
+	text   string
+	at     int // an offset, as storing a shorter string would cost a write barrier
 	failed bool
 }
 
 func (r *respReader) length(kind byte) int {
-	if len(r.rest) > 0 && r.rest[0] == kind {
-		n := 0
-		for i := 1; i+1 < len(r.rest); i++ {
-			if r.rest[i] == '\r' {
-				r.rest = r.rest[i+2:]
+	if text := r.text; r.at < len(text) && text[r.at] == kind {
+		for i, n := r.at+1, 0; i+1 < len(text) && n <= len(text); i++ {
+			if text[i] == '\r' {
+				r.at = i + 2
 				return n
 			}
-			digit := r.rest[i] - '0'
-			if digit > 9 || n > len(r.rest) {
+			if text[i]-'0' > 9 {
 				break
 			}
-			n = n*10 + int(digit)
+			n = n*10 + int(text[i]-'0')
 		}
 	}
-	r.rest, r.failed = "", true
+	r.at, r.failed = len(r.text), true
 	return 0
 }
 
 func (r *respReader) bulk() string {
 	n := r.length('$')
-	if n+2 > len(r.rest) {
-		r.rest, r.failed = "", true
+	start := r.at
+	if r.at += n + 2; r.at > len(r.text) {
+		r.at, r.failed = len(r.text), true
 		return ""
 	}
-	text := r.rest[:n]
-	r.rest = r.rest[n+2:]
-	return text
+	return r.text[start : start+n]
 }

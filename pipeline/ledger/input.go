@@ -117,18 +117,17 @@ func (in *Input) await(ctx context.Context, after event.EntryID, patience time.D
 }
 
 func (in *Input) read(ctx context.Context, after event.EntryID, count int) (a Arrivals) {
-	// The entries come as raw bytes, because go-redis would build a map for each.
-	entries := redis.NewRawCmd(ctx, "xrange", in.Name, following(after).String(), "+", "count", count)
-	entries.SetFirstKeyPos(1)
-	pipe := in.client.Pipeline()
+	pipe := in.client.Packed.Pipeline()
 	probe := pipe.EvalRO(ctx, probeScript, []string{in.Name})
+	entries := redis.NewCmd(ctx, "xrange", in.Name, following(after).String(), "+", "count", count)
+	entries.SetFirstKeyPos(1)
 	_ = pipe.Process(ctx, entries)
 	_, sendErr := pipe.Exec(ctx)
 	if a.Probe, a.Err = in.probed(probe); a.Err != nil {
 		return a
 	}
 	if a.Err = sendErr; a.Err == nil {
-		a.entries, a.Err = parseEntryList(entries.Val())
+		a.entries, a.Err = entryListOf(entries.Val())
 	}
 	if a.Err != nil {
 		a.Err = fmt.Errorf("reading the stream %s: %w", in.Name, a.Err)

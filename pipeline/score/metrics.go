@@ -18,19 +18,20 @@ type news struct {
 	misses []int  // by window; nil while there are none
 }
 
-func (n *news) add(b *board, c *windows.Credit) {
+func (sh *shard) noteNews(c *windows.Credit) {
+	n := &sh.unflushed
 	if n.oldest == 0 {
 		n.scope = strings.Clone(c.Scope)
 	}
 	if n.oldest == 0 || c.Arrival < n.oldest {
 		n.oldest = c.Arrival
 	}
-	if c.Arrival-c.Time > b.grace {
-		n.addLate(b, c)
+	if sh.tray.Late(c) {
+		n.addLate(sh.Board, c)
 	}
 }
 
-func (n *news) addLate(b *board, c *windows.Credit) {
+func (n *news) addLate(b *windows.Board, c *windows.Credit) {
 	for i, w := range b.Windows {
 		if w.Missed(c.Time, c.Arrival) {
 			if n.misses == nil {
@@ -39,14 +40,6 @@ func (n *news) addLate(b *board, c *windows.Credit) {
 			n.misses[i]++
 		}
 	}
-}
-
-func shortestGrace(b *windows.Board) int64 {
-	grace := windows.Forever
-	for _, w := range b.Windows {
-		grace = min(grace, w.Grace)
-	}
-	return grace
 }
 
 // measuredFlush is the stage's flush. A rebuild's are left out of the metrics, as they repeat old events.

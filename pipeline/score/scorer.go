@@ -37,14 +37,13 @@ type Scorer struct {
 type board struct {
 	*windows.Board
 	deadline int64
-	grace    int64 // the shortest of its windows'
 	byGroup  [boards.Groups]*shard
 }
 
 type shard struct {
 	*boards.Shard
 	deadline  int64
-	operators []windows.Operator
+	tray      *windows.Tray
 	tallies   int
 	waiting   time.Time // since when it has had tallies
 	flushed   time.Time
@@ -64,13 +63,10 @@ func NewScorer(store *boards.Store, shards []*boards.Shard) *Scorer {
 	for _, stored := range shards {
 		b := byDefinition[stored.Board]
 		if b == nil {
-			b = &board{Board: stored.Board, deadline: stored.Board.Deadline(), grace: shortestGrace(stored.Board)}
+			b = &board{Board: stored.Board, deadline: stored.Board.Deadline()}
 			byDefinition[stored.Board], s.boards = b, append(s.boards, b)
 		}
-		sh := &shard{Shard: stored, deadline: b.deadline, flushed: time.Now()}
-		for _, w := range b.Windows {
-			sh.operators = append(sh.operators, windows.NewOperator(w))
-		}
+		sh := &shard{Shard: stored, deadline: b.deadline, tray: windows.NewTray(b.Board), flushed: time.Now()}
 		b.byGroup[stored.Group], s.shards = sh, append(s.shards, sh)
 	}
 	slices.SortStableFunc(s.boards, func(a, b *board) int { return cmp.Compare(b.deadline, a.deadline) })
@@ -98,21 +94,23 @@ func (s *Scorer) Add(entry *ledger.Entry) error {
 	s.read[entry.Ledger], s.now = entry.Position, max(s.now, entry.At)
 
 	var credit windows.Credit
-	return entry.Events(func(e *event.Event) {
+	err := entry.Events(func(e *event.Event) {
 		for _, r := range s.routes[e.Type] {
 			if !r.board.Credit(e, r.points, &credit) {
 				continue
 			}
 			if sh := r.board.byGroup[boards.GroupOf(r.board.Board, credit.Scope)]; sh != nil && !sh.hasEntry {
-				for _, operator := range sh.operators {
-					s.count(sh, operator.Add(&credit, s.now))
-				}
+				s.count(sh, sh.tray.Add(&credit, s.now))
 				if e.Correction == nil {
-					sh.unflushed.add(r.board, &credit)
+					sh.noteNews(&credit)
 				}
 			}
 		}
 	})
+	for _, sh := range s.shards {
+		s.count(sh, sh.tray.Settle())
+	}
+	return err
 }
 
 // route leaves out the campaigns that no event arriving from then on can count in.
@@ -138,7 +136,7 @@ func (s *Scorer) Filler(definition *windows.Board, w *windows.Window, now int64)
 	window := slices.Index(b.Windows, w)
 	return func(c *windows.Credit) {
 		sh := b.byGroup[boards.GroupOf(definition, c.Scope)]
-		s.count(sh, sh.operators[window].Add(c, now))
+		s.count(sh, sh.tray.Operators[window].Add(c, now))
 	}
 }
 
@@ -158,7 +156,8 @@ func (s *Scorer) flush(ctx context.Context, shards []*shard) error {
 	for i, sh := range shards {
 		f := boards.Flush{Shard: sh.Shard, To: s.target(sh)}
 		asOf := s.store.AsOf(sh.Shard, f.To)
-		for _, operator := range sh.operators {
+		sh.tray.Drain(s.now)
+		for _, operator := range sh.tray.Operators {
 			f.Changes = append(f.Changes, operator.Take(asOf)...)
 		}
 		flushes[i] = f

@@ -81,30 +81,39 @@ func (s *Store) insert(ctx context.Context, table string, columns []column) erro
 	if rows == 0 {
 		return nil
 	}
+	err := s.send(ctx, table, columnNames(columns), func(batch driver.Batch) (err error) {
+		for first := 0; err == nil && first < rows; first += blockRows {
+			err = appendBlock(ctx, batch, columns, first, min(first+blockRows, rows))
+		}
+		return err
+	})
+	if err == nil {
+		resetColumns(columns)
+	}
+	return err
+}
+
+// appendBlock sends the block before, and hands the driver the rows from first up to end.
+func appendBlock(ctx context.Context, batch driver.Batch, columns []column, first, end int) error {
+	err := cmp.Or(ctx.Err(), batch.Flush())
+	for i := 0; err == nil && i < len(columns); i++ {
+		err = columns[i].appendTo(batch.Column(i), first, end)
+	}
+	return err
+}
+
+func columnNames(columns []column) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
 		names[i] = c.name
 	}
-	err := s.send(ctx, table, strings.Join(names, ", "), func(batch driver.Batch) error {
-		for first := 0; first < rows; first += blockRows {
-			if err := cmp.Or(ctx.Err(), batch.Flush()); err != nil {
-				return err
-			}
-			for i, c := range columns {
-				if err := c.appendTo(batch.Column(i), first, min(first+blockRows, rows)); err != nil {
-					return err
-				}
-			}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
+	return strings.Join(names, ", ")
+}
+
+func resetColumns(columns []column) {
 	for _, c := range columns {
 		c.reset()
 	}
-	return nil
 }
 
 func (s *Store) insertRuns(ctx context.Context, runs []run) error {

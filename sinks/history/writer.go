@@ -17,6 +17,7 @@ type Writer struct {
 	err   error
 
 	events      eventRows
+	block       eventRows // of SendEvents
 	corrections correctionRows
 	actions     actionRows
 	place       uint64 // rises with each correction and action, to order those of one ledger entry
@@ -63,19 +64,26 @@ func (w *Writer) AddAction(seq uint64, a *event.Action) {
 	}
 }
 
-// admit points recent at the ledger's run. A row that a cursor already covers would show before its commit.
+// admit points recent at the ledger's run.
 func (w *Writer) admit(ledger string, seq uint64) bool {
-	if w.recent == nil || w.recent.ledger != ledger {
-		w.recent = w.runs[ledger]
-	}
-	switch {
-	case w.err != nil:
-	case w.recent == nil:
-		w.err = notOpened(ledger)
-	case seq <= w.recent.position.Seq:
-		w.err = fmt.Errorf("entry %d of ledger %q is already in history", seq, ledger)
+	if w.err == nil {
+		w.recent, w.err = w.runFor(w.recent, ledger, seq)
 	}
 	return w.err == nil
+}
+
+// runFor refuses a row that a cursor already covers, as it would show before its commit.
+func (w *Writer) runFor(recent *run, ledger string, seq uint64) (*run, error) {
+	if recent == nil || recent.ledger != ledger {
+		recent = w.runs[ledger]
+	}
+	switch {
+	case recent == nil:
+		return nil, notOpened(ledger)
+	case seq <= recent.position.Seq:
+		return nil, fmt.Errorf("entry %d of ledger %q is already in history", seq, ledger)
+	}
+	return recent, nil
 }
 
 func notOpened(ledger string) error {
