@@ -1,27 +1,28 @@
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
-
 TARGETS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 DIST ?= dist
 
-.PHONY: dist bench torture build demo test lint setup
+# Everything is built as the archives are, so that the dependencies are compiled once.
+export CGO_ENABLED ?= 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+.PHONY: build setup demo test lint torture bench dist
 
 # Builds bin/liverank.
 build:
 	go build -ldflags '-X main.version=$(VERSION)' -o bin/liverank ./cmd/liverank
 
+# Gets Redis and ClickHouse, unless they are there.
+setup:
+	@scripts/setup
+
 # Runs liverank with a simulated audience. Flags: make demo ARGS='--listen 127.0.0.1:8081'
 demo: setup build
 	exec bin/liverank demo $(ARGS)
 
-# Kills, pauses and cuts off real processes under load. Another seed or length: make torture ARGS='-seed 7 -torture 5m'
-torture: setup
-	go test ./internal/e2e -run TestTorture -count=1 -v -timeout 0 -torture 20m $(ARGS)
-
-# Runs every test against real stores. Flags for go test: make test ARGS=-race
+# Runs every test against real stores. Flags for go test: make test CGO_ENABLED=1 ARGS=-race
 test:
 	@scripts/setup test
-	@# The archive's test needs this build. Done cold beside the other tests, it would starve them and itself.
-	CGO_ENABLED=0 go build -trimpath -o /dev/null ./cmd/liverank
 	go test $(ARGS) ./...
 
 lint:
@@ -30,9 +31,9 @@ lint:
 	golangci-lint run ./...
 	scripts/setup tsc
 
-# Gets Redis and ClickHouse, unless they are there.
-setup:
-	@scripts/setup
+# Kills, pauses and cuts off real processes under load. Another seed or length: make torture ARGS='-seed 7 -torture 5m'
+torture: setup
+	go test ./internal/e2e -run TestTorture -count=1 -v -timeout 0 -torture 20m $(ARGS)
 
 # Runs each benchmark of the whole service in a process of its own. Fewer, or larger: make bench ONLY=Backlog EVENTS=10000000
 bench: setup

@@ -1,7 +1,5 @@
 package event
 
-import "slices"
-
 // Verdict says whether an event counts. The numbers are stored in ledgers and in history.
 type Verdict uint8
 
@@ -22,12 +20,6 @@ var verdictNames = []string{"", "counted", "invalid", "duplicate", "banned", "li
 // Verdicts lists every verdict.
 func Verdicts() []Verdict {
 	return []Verdict{Counted, Invalid, Duplicate, Banned, Limited, Held, Rejected, Refunded}
-}
-
-// ParseVerdict is the inverse of String.
-func ParseVerdict(name string) (Verdict, bool) {
-	i := slices.Index(verdictNames, name)
-	return Verdict(max(i, 0)), i > 0
 }
 
 func (v Verdict) String() string {

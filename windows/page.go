@@ -61,7 +61,7 @@ type Page struct {
 }
 
 // ErrNotKept is Redis's answer for a table that only history has: an expired one, a sliding window that is
-// not the present one, one with a score past MaxExact, or one of a board that is still being built.
+// not the present one, one with a score past 2^53-1, or one of a board that is still being built.
 var ErrNotKept = errors.New("the window is not kept in Redis")
 
 // FormatEdge writes the start or end of a window as every reply and announcement does.

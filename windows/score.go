@@ -8,9 +8,6 @@ import (
 	"strconv"
 )
 
-// MaxExact is the highest score that a Redis sorted set holds exactly.
-const MaxExact = 1<<53 - 1
-
 // Score is an exact signed 128-bit integer, as ten thousand of the largest gifts would overflow 64 bits.
 // In JSON it is a number with all its digits.
 type Score struct {

@@ -58,6 +58,7 @@ type service struct {
 // Serve runs the pipeline and the API until ctx ends, then finishes what is in hand.
 // It waits for stores that are away, and returns an error only for what an operator must mend.
 func Serve(ctx context.Context, o Options) error {
+	spareThreads()
 	o.Retention = cmp.Or(o.Retention, upkeep.UsualRetention)
 	connections, err := Connect(o.RedisURL, o.ClickHouseURL)
 	if err != nil {

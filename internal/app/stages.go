@@ -20,7 +20,6 @@ func (s *Stores) stages(retention upkeep.Retention, log *slog.Logger) []pipeline
 	cfg := s.Config
 	all := []pipeline.Stage{
 		judge.Stage(judge.Options{Redis: s.Redis, History: s.installation, Streams: cfg.Streams, Zone: cfg.Zone, Rules: cfg.Rules, Log: log}),
-		score.Stage(score.Options{Store: s.Boards, Boards: cfg.Boards, Ledgers: s.Auditor.Ledgers, Bell: s.Bell}),
 		archive.Stage(archive.Options{Redis: s.Redis, History: s.History, Prepare: s.installation.Prepare, Streams: cfg.Streams, Bell: s.Bell}),
 		correct.Stage(correct.Options{Redis: s.Redis, History: s.History, Store: s.Boards, Streams: cfg.Streams, Bell: s.Bell}),
 		finalize.Stage(finalize.Options{
@@ -36,5 +35,5 @@ func (s *Stores) stages(retention upkeep.Retention, log *slog.Logger) []pipeline
 	if len(cfg.Live) > 0 {
 		all = append(all, dispatch.Stage(dispatch.Options{Redis: s.Redis, Streams: cfg.Streams, Shown: cfg.Live}))
 	}
-	return all
+	return append(all, score.Stages(score.Options{Store: s.Boards, Boards: cfg.Boards, Ledgers: s.Auditor.Ledgers, Bell: s.Bell})...)
 }

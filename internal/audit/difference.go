@@ -47,7 +47,7 @@ func (d Difference) compare(other Difference) int {
 
 // differ tells how an answer of Redis differs from what history says of the same moment. Kind is empty if it does not.
 func differ(p *boards.Probe, want windows.Tally) (d Difference) {
-	// Past MaxExact a sorted set holds the nearest float, and only the tally is exact.
+	// Past 2^53-1 a sorted set holds the nearest float, and only the tally is exact.
 	nearest, _ := strconv.ParseFloat(want.Score.String(), 64)
 	switch listed := len(p.Listings); {
 	case listed > 0 && !want.Score.Positive():

@@ -19,9 +19,9 @@ import (
 const stageName = "rebuild"
 
 const (
-	mendEvery = time.Second
+	mendEvery = 2 * time.Second
 	// History is asked this seldom whether an import was left half done.
-	historyEvery   = 15 * time.Second
+	historyEvery   = 60 * time.Second
 	historyTimeout = 3 * time.Second
 )
 

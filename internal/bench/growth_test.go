@@ -27,7 +27,7 @@ boards: {income: {rank: room, points: {gift: 1}, windows: [all]}}`)
 			at += hour / steps
 			r.drain()
 		}
-		time.Sleep(10 * time.Second) // for the trimmer
+		time.Sleep(15 * time.Second) // for the trimmer
 		return r.keyBytes("*liverank:events*"), liveHeapBytes()
 	}
 	firstRedis, firstWorker := playHour()

@@ -8,7 +8,7 @@ import (
 	"github.com/liverank/liverank/internal/testapp"
 )
 
-// Readers of one page share round trips to Redis. Each must still get their own place, with their own latest gift.
+// Readers of one page share round trips to Redis. Each must still get their own place and profile, with their own latest gift.
 func TestACrowdOfReadersEachSeeTheirOwnLatestGift(t *testing.T) {
 	t.Parallel()
 	a := testapp.Run(t, incomeOnly)
@@ -16,16 +16,18 @@ func TestACrowdOfReadersEachSeeTheirOwnLatestGift(t *testing.T) {
 	for n := 1; n <= 24; n++ {
 		readers.Go(func() {
 			room := fmt.Sprint("r", n)
+			a.Request("PUT", "/v1/profiles/room/"+room, testapp.AppToken, fmt.Sprintf(`{"name": %q}`, room))
 			for gifts := 1; gifts <= 5; gifts++ {
 				a.Request("POST", "/v1/events?wait=true", testapp.AppToken, fmt.Sprintf(`{"type": "gift", "room": %q, "value": %d}`, room, n))
 				for range 10 {
 					var page struct {
 						Me struct {
-							Member string
-							Score  int
+							Member  string
+							Score   int
+							Profile struct{ Name string }
 						}
 					}
-					if a.Get("/v1/boards/income?me="+room, &page); page.Me.Member != room || page.Me.Score != gifts*n {
+					if a.Get("/v1/boards/income?limit=1&me="+room, &page); page.Me.Member != room || page.Me.Profile.Name != room || page.Me.Score != gifts*n {
 						t.Errorf("after %d gifts, %s got %+v", gifts, room, page.Me)
 					}
 				}

@@ -3,6 +3,7 @@ package profiles
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -97,7 +98,7 @@ func (s *Store) fromRedis(ctx context.Context, field string, members []Member) f
 		go func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisPatience)
 			defer cancel()
-			answers <- s.fetch(ctx, field, members)
+			answers <- s.fetchInCompany(ctx, field, members)
 		}()
 		select {
 		case answer := <-answers:
@@ -106,11 +107,57 @@ func (s *Store) fromRedis(ctx context.Context, field string, members []Member) f
 			s.outage.begin()
 		}
 	}
+	return unknown(members)
+}
+
+func unknown(members []Member) found {
 	nothing := found{profiles: make([]json.RawMessage, len(members))}
 	for i := range members {
 		nothing.unknown = append(nothing.unknown, i)
 	}
 	return nothing
+}
+
+// crowd is lookups that share most of their members: those of one page do.
+type crowd struct {
+	field string
+	first Member
+	size  int
+}
+
+func (s *Store) fetchInCompany(ctx context.Context, field string, members []Member) found {
+	answers, own, err := s.crowds.Ask(ctx, crowd{field, members[0], len(members)}, members)
+	if err != nil {
+		return unknown(members)
+	}
+	return answers[own]
+}
+
+// fetchForAll fetches the first lookup's members, and those in which the others differ from it.
+func (s *Store) fetchForAll(ctx context.Context, c crowd, lookups [][]Member) []found {
+	all := slices.Clone(lookups[0])
+	for _, members := range lookups {
+		for i, member := range members {
+			if member != all[i] {
+				all = append(all, member)
+			}
+		}
+	}
+	got, answers, extra := s.fetch(ctx, c.field, all), make([]found, len(lookups)), c.size
+	for n, members := range lookups {
+		answers[n].profiles = make([]json.RawMessage, c.size)
+		for i, member := range members {
+			at := i
+			if member != all[i] {
+				at, extra = extra, extra+1
+			}
+			answers[n].profiles[i] = got.profiles[at]
+			if _, missing := slices.BinarySearch(got.unknown, at); missing {
+				answers[n].unknown = append(answers[n].unknown, i)
+			}
+		}
+	}
+	return answers
 }
 
 func (s *Store) fetch(ctx context.Context, field string, members []Member) found {

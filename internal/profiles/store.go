@@ -47,11 +47,14 @@ type Store struct {
 	history *history.Store
 	outage  outage
 	recent  recent
+	crowds  *redisx.Companies[crowd, []Member, []found]
 }
 
 // New makes a Store. It does no I/O, and needs no closing.
 func New(client *redisx.Client, past *history.Store) *Store {
-	return &Store{redis: client, history: past, recent: recent{turns: make(chan struct{}, historyQueries)}}
+	s := &Store{redis: client, history: past, recent: recent{turns: make(chan struct{}, historyQueries)}}
+	s.crowds = redisx.NewCompanies(s.fetchForAll)
+	return s
 }
 
 // Put replaces the profile of the member whose field has the value id. Sending the same one again changes nothing.

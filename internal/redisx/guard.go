@@ -16,7 +16,7 @@ import (
 var stepScript string
 
 // waveSize bounds the work sent in one round trip, so that readers get their turn in between.
-const waveSize = 256 << 10
+const waveSize = 16 << 10
 
 // ErrOvertaken says that a guard has changed since it was read: its owner must read it again.
 var ErrOvertaken = errors.New("another writer came first")

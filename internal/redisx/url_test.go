@@ -8,14 +8,14 @@ import (
 
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]string{
-		"redis://cache":                    "[cache:6379] 0 : false",
-		" REDIS://app:p%40ss@[::1]:7000/2": "[[::1]:7000] 2 app:p@ss false",
-		"rediss://:secret@cache:6380/":     "[cache:6380] 0 :secret true",
-		"redis-sentinel://a:1,b/boards":    "[a:1 b:26379] 0 : false boards",
+		"redis://cache":                   "[cache:6379] 0 : false",
+		"REDIS://app:p%40ss@[::1]:7000/2": "[[::1]:7000] 2 app:p@ss false",
+		"rediss://:secret@cache:6380/":    "[cache:6380] 0 :secret true",
+		"redis-sentinel://a:1,b/boards":   "[a:1 b:26379] 0 : false boards",
 
 		"rediss-sentinel://app:pw@a:1/boards/3?sentinel_username=s&sentinel_password=t": "[a:1] 3 app:pw true boards s t",
 	} {
-		o, err := parseURL(text)
+		o, err := parseURL(" " + text + "\n")
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}

@@ -28,7 +28,7 @@ const Name = "archive"
 const (
 	// Each insert makes a part that ClickHouse must merge, so inserts are few and large.
 	commitEvery = time.Second
-	ticksEvery  = 5 * time.Second
+	ticksEvery  = 10 * time.Second
 	mostBytes   = 12 << 20
 	// A commit that hangs is given up, and its rows are written again by a new run.
 	commitTimeout = 2 * time.Minute

@@ -33,7 +33,7 @@ const (
 	Look  crew.Topic = "imported"    // history has gained rows that no ledger in Redis holds
 )
 
-const pause = 500 * time.Millisecond
+const pause = time.Second
 
 // Options is what the stage needs.
 type Options struct {

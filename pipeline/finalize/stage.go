@@ -32,11 +32,11 @@ const Name = "finalize"
 const Hurry crew.Topic = "standings"
 
 const (
-	pause = 500 * time.Millisecond
+	pause = time.Second
 	// New events count in no final window unless their producer backdated their entry ids, so they are looked at seldom.
 	lookEvery = 30 * time.Second
 	// An idle archiver commits its ticks this often by itself.
-	hurryFor = 5 * time.Second
+	hurryFor = 10 * time.Second
 )
 
 // Options is what the stage needs.

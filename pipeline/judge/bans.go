@@ -6,6 +6,7 @@ import (
 	"github.com/liverank/liverank/antispam"
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/pipeline/actions"
+	"github.com/liverank/liverank/pipeline/ledger"
 )
 
 // banList keeps a judge's bans in step with the ledger of actions.
@@ -21,11 +22,39 @@ func loadBans(ctx context.Context, log *actions.Log) (list *banList, err error) 
 	return list, err
 }
 
+// batch is a read of the stream, and where the ledger of actions stood just after it, if that could be told.
+type batch struct {
+	ledger.Arrivals
+	actions *event.Position
+}
+
+// stamp looks at the ledger of actions ahead of the judge, which would otherwise wait for Redis to finish the next read.
+func stamp(ctx context.Context, log *actions.Log, reads <-chan ledger.Arrivals) <-chan batch {
+	batches := make(chan batch)
+	go func() {
+		for ctx.Err() == nil {
+			var next batch
+			select {
+			case next.Arrivals = <-reads:
+			case <-ctx.Done():
+				return
+			}
+			if head, err := log.Head(ctx); err == nil && head.Exists {
+				next.actions = &head.Position
+			}
+			select {
+			case batches <- next:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return batches
+}
+
 // refresh runs between reading a batch and judging it, so a ban stops every event appended after it was made.
-func (b *banList) refresh(ctx context.Context) error {
-	head, err := b.log.Head(ctx)
-	if err != nil || head.Exists && head.Position == b.position {
-		return err
+func (b *banList) refresh(ctx context.Context, seen *event.Position) (err error) {
+	if seen != nil && *seen == b.position {
+		return nil
 	}
 	if err := b.log.Check(ctx, b.position); err != nil {
 		return err

@@ -47,7 +47,7 @@ func Stage(o Options) pipeline.Stage {
 
 type session struct {
 	log      *slog.Logger
-	arrivals <-chan ledger.Arrivals
+	arrivals <-chan batch
 	decoder  *event.Decoder
 	bans     *banList
 	judge    *antispam.Judge
@@ -79,12 +79,12 @@ func open(ctx context.Context, o Options, stream string) (*session, error) {
 	if s.notes, err = s.writer.Notes(ctx, s.judge.Recall); err != nil {
 		return nil, err
 	}
-	s.arrivals = ledger.NewInput(o.Redis, stream).Watch(ctx, s.writer.State.Position.Entry)
+	s.arrivals = stamp(ctx, s.bans.log, ledger.NewInput(o.Redis, stream).Watch(ctx, s.writer.State.Position.Entry))
 	return s, nil
 }
 
 func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
-	var arrivals ledger.Arrivals
+	var arrivals batch
 	select {
 	case arrivals = <-s.arrivals:
 	case <-ctx.Done():
@@ -98,10 +98,10 @@ func (s *session) Next(ctx context.Context) (pipeline.Work, error) {
 	began := time.Now()
 	return func(ctx context.Context) (err error) {
 		if commit == nil {
-			if err = s.bans.refresh(ctx); err != nil {
+			if err = s.bans.refresh(ctx, arrivals.actions); err != nil {
 				return repeatable(err)
 			}
-			if commit, err = s.decide(&arrivals); err != nil {
+			if commit, err = s.decide(&arrivals.Arrivals); err != nil {
 				return err
 			}
 		}

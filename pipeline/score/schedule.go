@@ -9,7 +9,7 @@ import (
 
 const (
 	// Under a backlog sums wait this long, as a member met twice in a flush is written once.
-	backlogWait = 5 * time.Second
+	backlogWait = 3 * time.Second
 	// A finished campaign's cursor is moved this seldom. Its as_of is then old, but says all that matters.
 	finishedWait = 30 * time.Second
 )

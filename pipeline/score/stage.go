@@ -32,15 +32,23 @@ type Options struct {
 	Bell    *crew.Bell
 }
 
-// Stage writes the groups of keys whose leases it holds. It reads the ledgers once for all of them.
-func Stage(o Options) pipeline.Stage {
+// Stages write the groups of keys whose leases they hold. Boards that set `flush` have a stage of their own,
+// so that their large flushes never keep a gift from the other boards.
+func Stages(o Options) (stages []pipeline.Stage) {
 	leases := make([]string, boards.Groups)
 	for group := range leases {
 		leases[group] = groupLease(group)
 	}
-	return pipeline.Stage{Name: Name, Leases: leases, Open: func(ctx context.Context, held []string) (pipeline.Session, error) {
-		return open(ctx, o, held)
-	}}
+	for name, batched := range map[string]bool{Name: false, Name + "-batched": true} {
+		own := o
+		own.Boards = slices.DeleteFunc(slices.Clone(o.Boards), func(b *windows.Board) bool { return b.Flush > 0 != batched })
+		if len(own.Boards) > 0 {
+			stages = append(stages, pipeline.Stage{Name: name, Leases: leases, Open: func(ctx context.Context, held []string) (pipeline.Session, error) {
+				return open(ctx, own, held)
+			}})
+		}
+	}
+	return stages
 }
 
 func groupLease(group int) string { return strconv.Itoa(100 + group)[1:] }

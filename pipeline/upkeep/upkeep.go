@@ -10,6 +10,8 @@ import (
 	"log/slog"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/internal/redisx"
 	"github.com/liverank/liverank/pipeline"
@@ -22,7 +24,10 @@ import (
 // Name is the stage's name.
 const Name = "upkeep"
 
-const pause = time.Second
+const (
+	pause     = time.Second
+	trimEvery = 4 * time.Second
+)
 
 // Retention is how long entries outlive their readers, unless Redis is full.
 type Retention struct {
@@ -50,10 +55,10 @@ type Options struct {
 func Stage(o Options) pipeline.Stage {
 	return pipeline.Stage{Name: Name, Leases: []string{"all"}, Open: func(ctx context.Context, _ []string) (pipeline.Session, error) {
 		t := &trimmer{Options: o, floors: map[string][]floor{}}
-		compared := false
+		compared, trims := false, rate.Sometimes{Interval: trimEvery}
 		return pipeline.Periodic(pause, nil, func(ctx context.Context) error {
-			// A full Redis must be trimmed even while history is away.
-			err := errors.Join(Mend(ctx, o.Redis, o.History, !compared), t.trim(ctx))
+			err := Mend(ctx, o.Redis, o.History, !compared)
+			trims.Do(func() { err = errors.Join(err, t.trim(ctx)) }) // a full Redis must be trimmed even while history is away
 			compared = true
 			return err
 		}), nil

@@ -27,7 +27,7 @@ type Store struct {
 	// fingerprints says, by board, what a generation must have been built from to serve this configuration.
 	fingerprints map[string]string
 	seen         atomic.Pointer[Catalog] // the catalog as last read, for readers
-	companies    companies
+	crowds       *redisx.Companies[plainPage, string, reading]
 }
 
 // New makes the store for a configuration's boards and streams. It does no I/O.
@@ -39,7 +39,9 @@ func New(client *redisx.Client, boards []*windows.Board, streams []string) *Stor
 		s.fingerprints[b.Name] = fmt.Sprintf("%s/%x", b.Fingerprint(), inputs)
 	}
 	s.seen.Store(&Catalog{})
-	s.companies.waiting = map[pageID]*company{}
+	s.crowds = redisx.NewCompanies(func(ctx context.Context, p plainPage, members []string) reading {
+		return s.read(ctx, p.keys, &windows.Query{Table: p.table, Offset: p.offset, Limit: p.limit}, members)
+	})
 	return s
 }
 

@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	membersPerCommand = 500
-	membersPerRead    = 8000
-	// programSize is about a thousand members, which take Redis a few milliseconds.
-	programSize = 96 << 10
+	membersPerCommand = 250
+	membersPerRead    = 1000
+	// programSize is some 250 members, which take Redis a millisecond or two. A gift waits for one at each of its steps.
+	programSize = 24 << 10
 )
 
 // Flush is what to add to one shard, and what it then holds.

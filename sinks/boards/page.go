@@ -1,6 +1,7 @@
 package boards
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"errors"
@@ -54,18 +55,26 @@ func (s *Store) Page(ctx context.Context, q windows.Query) (windows.Page, error)
 	return windows.Page{}, windows.ErrNotKept
 }
 
-func (s *Store) page(ctx context.Context, keys shardKeys, q *windows.Query) (windows.Page, error) {
+// plainPage is a page with no filter. The crowd that reads a popular one differs only in `me`.
+type plainPage struct {
+	keys          shardKeys
+	table         windows.Table
+	offset, limit int64
+}
+
+func (s *Store) page(ctx context.Context, keys shardKeys, q *windows.Query) (page windows.Page, err error) {
 	var got reading
+	var own int
 	if len(q.Members) == 0 && q.Around == 0 && q.Min == nil && q.Max == nil && q.After == nil {
-		got = s.readInCompany(ctx, keys, q)
+		got, own, err = s.crowds.Ask(ctx, plainPage{keys, q.Table, q.Offset, q.Limit}, q.Me)
 	} else {
 		got = s.read(ctx, keys, q, append([]string{q.Me}, q.Members...))
 	}
-	if got.err != nil {
-		return windows.Page{}, got.err
+	if err = cmp.Or(err, got.err); err != nil {
+		return page, err
 	}
-	page := got.page
-	if page.Me = got.found[0]; len(q.Members) > 0 && q.Around == 0 {
+	page = got.page
+	if page.Me = got.found[own]; len(q.Members) > 0 && q.Around == 0 {
 		page.Entries, page.More = pickFriends(got.found[1:], q)
 	}
 	if q.Window.Slides() {
