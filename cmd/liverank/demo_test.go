@@ -17,7 +17,9 @@ func TestMain(m *testing.M) { teststores.Main(m) }
 func TestDemoFillsABoardAndLeavesNothingRunning(t *testing.T) {
 	t.Setenv("LIVERANK_DATA_DIR", t.TempDir())
 	demo := demoCommand{Seed: 1, Flags: localFlags{
-		Service:   serviceFlags{Listen: devstack.Loopback(teststores.Port(t)), OpsListen: devstack.Loopback(teststores.Port(t))},
+		Service: serviceFlags{
+			Listen: devstack.Loopback(teststores.Port(t)), OpsListen: devstack.Loopback(teststores.Port(t)), MaxViewers: 1, MaxViewersPerAddress: 1,
+		},
 		RedisPort: uint16(teststores.Port(t)), ClickHousePort: uint16(teststores.Port(t)), ClickHouseHTTPPort: uint16(teststores.Port(t)),
 	}}
 	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)

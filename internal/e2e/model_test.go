@@ -167,8 +167,6 @@ var (
 	daily  = window{"day", day, day, zoneOffset}
 )
 
-func (w window) slides() bool { return w.step < w.length }
-
 func (w window) span(at int64) (start, end int64) {
 	end = ((at+w.offset)/w.step+1)*w.step - w.offset
 	return end - w.length, end

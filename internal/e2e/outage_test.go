@@ -95,8 +95,8 @@ func TestAFullRedisRefusesEventsAndDrainsItself(t *testing.T) {
 	if status := post(); status != http.StatusServiceUnavailable {
 		t.Fatalf("a full Redis gave status %d", status)
 	}
-	a.Settle()
 	a.AwaitBoard("income", fmt.Sprint("r1=", gifts))
+	a.Settle()
 	a.Must(client.XGroupDestroy(t.Context(), config.DefaultStream, "billing").Err())
 	testapp.Eventually(t, "a post is taken", true, func() bool { return post() < http.StatusMultipleChoices })
 	a.AwaitBoard("income", fmt.Sprint("r1=", gifts), "r2=2")
@@ -148,8 +148,11 @@ func TestStreamsAndLedgersAreTrimmedBehindEveryReader(t *testing.T) {
 	testapp.Eventually(t, "entries that billing has yet to acknowledge", 6, length)
 	a.Must(client.XAck(t.Context(), config.DefaultStream, "billing", ids...).Err())
 	testapp.Eventually(t, "entries left", 0, length)
-	testapp.Eventually(t, "the ledger is short", true, func() bool {
-		return client.XLen(t.Context(), "{"+config.DefaultStream+"}:ledger").Val() < 8
+	ledger := "{" + config.DefaultStream + "}:ledger"
+	last := client.XRevRangeN(t.Context(), ledger, "+", "-", 1).Val()[0].ID
+	testapp.Eventually(t, "ledger entries left up to the last gift's", 0, func() int {
+		a.Settle()
+		return len(client.XRange(t.Context(), ledger, "-", last).Val())
 	})
 	a.AwaitBoard("income", "r1=10")
 }

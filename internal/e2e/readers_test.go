@@ -36,3 +36,23 @@ func TestACrowdOfReadersEachSeeTheirOwnLatestGift(t *testing.T) {
 	}
 	readers.Wait()
 }
+
+func TestHistoryAnswersWhileRedisHangs(t *testing.T) {
+	t.Parallel()
+	a := testapp.Run(t, incomeOnly)
+	a.Send("type", "gift", "room", "r1", "value", 5)
+	a.Settle()
+	a.AwaitBoard("income", "r1=5")
+	a.Redis.Pause()
+	var readers sync.WaitGroup
+	for _, query := range []string{"income", "income", "income?me=r1", "income?min=1"} {
+		readers.Go(func() {
+			if source, entries := a.Board(query); fmt.Sprint(source, entries) != "history[r1=5]" {
+				t.Errorf("%s: got %v from %s", query, entries, source)
+			}
+		})
+	}
+	readers.Wait()
+	a.Redis.Resume()
+	a.AwaitBoard("income", "r1=5")
+}

@@ -76,35 +76,32 @@ func raw(profile string) json.RawMessage {
 // outage keeps lookups from waiting on a Redis that fails or hangs.
 type outage struct{ nextProbe atomic.Int64 } // Unix milliseconds, or 0 while Redis answers
 
-// patience is how long a lookup may wait for Redis, or 0 if it is not to ask.
-func (o *outage) patience() time.Duration {
-	switch next, now := o.nextProbe.Load(), time.Now(); {
-	case next == 0:
-		return redisPatience
-	case now.UnixMilli() >= next && o.nextProbe.CompareAndSwap(next, now.Add(probeEvery).UnixMilli()):
-		return probePatience
-	default:
-		return 0
-	}
+// state reports whether Redis is away, and if so whether this lookup is the one to try it.
+func (o *outage) state() (away, probe bool) {
+	next, now := o.nextProbe.Load(), time.Now()
+	return next != 0, next != 0 && now.UnixMilli() >= next && o.nextProbe.CompareAndSwap(next, now.Add(probeEvery).UnixMilli())
 }
 
 func (o *outage) begin() { o.nextProbe.Store(time.Now().Add(probeEvery).UnixMilli()) }
 func (o *outage) end()   { o.nextProbe.Store(0) }
 
 func (s *Store) fromRedis(ctx context.Context, field string, members []Member) found {
-	if patience := s.outage.patience(); patience > 0 {
-		// The client may outstay its context on a silent connection, and a reader who leaves says nothing about Redis.
+	fetch := func() found {
+		// A reader who leaves says nothing about Redis.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisPatience)
+		defer cancel()
+		return s.fetchInCompany(ctx, field, members)
+	}
+	switch away, probe := s.outage.state(); {
+	case !away:
+		return fetch()
+	case probe:
 		answers := make(chan found, 1)
-		go func() {
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), redisPatience)
-			defer cancel()
-			answers <- s.fetchInCompany(ctx, field, members)
-		}()
+		go func() { answers <- fetch() }()
 		select {
 		case answer := <-answers:
 			return answer
-		case <-time.After(patience):
-			s.outage.begin()
+		case <-time.After(probePatience):
 		}
 	}
 	return unknown(members)

@@ -48,16 +48,7 @@ func (b *breaker) page(ctx context.Context, q windows.Query) (windows.Page, bool
 	}
 	ctx, cancel := context.WithTimeout(ctx, livePatience)
 	defer cancel()
-
-	// The client may outstay its context on a silent connection, hence the goroutine.
-	answers := make(chan liveAnswer, 1)
-	go func() { answers <- b.ask(ctx, q) }()
-	var answer liveAnswer
-	select {
-	case answer = <-answers:
-	case <-ctx.Done():
-		answer.err = ctx.Err()
-	}
+	answer := b.ask(ctx, q)
 	if answer.failed() && !b.away.Swap(true) {
 		b.complaint.Do(func() { slog.Warn("Redis does not answer reads; history answers until it does", "error", answer.err) })
 	}

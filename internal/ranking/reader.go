@@ -19,7 +19,7 @@ import (
 
 // Live is the boards in Redis.
 type Live interface {
-	// Page returns windows.ErrNotKept for a table that only history has.
+	// Page returns windows.ErrNotKept for a table that only history has. It returns by ctx's deadline.
 	Page(ctx context.Context, q windows.Query) (windows.Page, error)
 }
 

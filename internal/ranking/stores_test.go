@@ -100,8 +100,7 @@ func (s *stores) commit(members ...string) {
 	s.committed[s.position.Seq] = s.entries
 }
 
-// Page ignores its context, as a client on a silent connection may.
-func (s liveStore) Page(_ context.Context, q windows.Query) (windows.Page, error) {
+func (s liveStore) Page(ctx context.Context, q windows.Query) (windows.Page, error) {
 	s.mu.Lock()
 	s.liveCalls++
 	s.asked = q
@@ -111,8 +110,12 @@ func (s liveStore) Page(_ context.Context, q windows.Query) (windows.Page, error
 	page, err, delay := pageOf(s.entries, q), s.liveErr, s.liveDelay
 	page.AsOf = s.position.Clock
 	s.mu.Unlock()
-	time.Sleep(delay)
-	return page, err
+	select {
+	case <-time.After(delay):
+		return page, err
+	case <-ctx.Done():
+		return windows.Page{}, ctx.Err()
+	}
 }
 
 func (s liveStore) Series(context.Context, string) (closed.Series, bool, error) {

@@ -3,11 +3,15 @@ package crew
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/liverank/liverank/internal/redisx"
 )
 
-const bellChannel = "liverank:bell"
+const (
+	bellChannel      = "liverank:bell"
+	resubscribeEvery = 5 * time.Second
+)
 
 // Topic is what a ring is about.
 type Topic string
@@ -45,14 +49,28 @@ func (b *Bell) Ring(ctx context.Context, topics ...Topic) {
 func (b *Bell) Listen(ctx context.Context) {
 	subscription := b.client.Subscribe(ctx, bellChannel)
 	context.AfterFunc(ctx, func() { _ = subscription.Close() })
-	for message := range subscription.Channel() {
-		b.mu.Lock()
-		for listener, topic := range b.listeners {
-			if topic == Topic(message.Payload) {
-				signal(listener)
+	// A full Redis 8 refuses SUBSCRIBE, and go-redis asks again only on a new connection.
+	messages, again := subscription.Channel(), time.Tick(resubscribeEvery)
+	for {
+		select {
+		case <-again:
+			_ = subscription.Subscribe(ctx, bellChannel)
+		case message, open := <-messages:
+			if !open {
+				return
 			}
+			b.pass(Topic(message.Payload))
 		}
-		b.mu.Unlock()
+	}
+}
+
+func (b *Bell) pass(rung Topic) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for listener, topic := range b.listeners {
+		if topic == rung {
+			signal(listener)
+		}
 	}
 }
 

@@ -96,7 +96,7 @@ type session struct {
 	looked  time.Time // when the last pass ended; zero before the first
 	noted   time.Time
 	marked  event.Positions
-	waited  bool // someone waits for the progress
+	waited  bool // the progress is to be reported
 }
 
 func open(ctx context.Context, o Options) (*session, error) {
@@ -135,12 +135,19 @@ func (s *session) work(ctx context.Context) error {
 		if done, err := s.pass(ctx, corrected); err != nil || !done {
 			return err
 		}
+		s.waited = true // a ring may have been lost
 	}
+	s.waited = s.waited || !maps.Equal(corrected, s.marked) && !s.unseen(corrected)
 	if err := s.mark(ctx, corrected); err != nil || !s.waited {
 		return err
 	}
 	s.waited = false
 	return s.writer.Report(ctx, closed.Progress{Definitions: s.digest, Done: corrected})
+}
+
+// unseen reports whether some stream has entries that no pass has looked at.
+func (s *session) unseen(corrected event.Positions) bool {
+	return slices.ContainsFunc(s.Streams, func(name string) bool { return corrected[name].Entry != s.note.Seen[name].Entry })
 }
 
 // mark shows operators that every window which was final by these positions' clocks has its standings.
@@ -159,19 +166,17 @@ func (s *session) mark(ctx context.Context, corrected event.Positions) error {
 
 // due reports whether history may have anything for the stage.
 func (s *session) due(ctx context.Context, corrected event.Positions) bool {
-	entries := false
 	for name, p := range corrected {
 		switch seen := s.note.Seen[name]; {
 		case !slices.Contains(s.Streams, name):
 			if p.Seq != seen.Seq {
 				return true
 			}
-		case p.Entry != seen.Entry:
-			if entries = true; p.Entry.Arrival() < s.note.Frontier {
-				return true
-			}
+		case p.Entry != seen.Entry && p.Entry.Arrival() < s.note.Frontier:
+			return true
 		}
 	}
+	entries := s.unseen(corrected)
 	next := s.note.nextFinal(s.definitions, entries)
 	if s.looked.IsZero() || next <= corrected.AsOf(s.Streams) || entries && (s.waited || time.Since(s.looked) > lookEvery) {
 		return true
