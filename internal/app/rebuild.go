@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -15,7 +16,7 @@ import (
 	"github.com/liverank/liverank/windows"
 )
 
-// Rebuild restores boards from history, with or without a running worker. With memory, it first restores
+// Rebuild restores boards from history, with or without a running worker. With memory, it also restores
 // ids, streaks, quotas and bans; those of a ledger that Redis has lost are restored in any case.
 func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool, filled func(*windows.Board, *windows.Window)) error {
 	if err := s.installation.Prepare(ctx); err != nil {
@@ -30,8 +31,12 @@ func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool
 			return err
 		}
 	}
-	if err := s.soundLedgers(ctx); err != nil {
-		return err
+	mended := make(chan error, 1)
+	go func() { mended <- s.soundLedgers(ctx) }()
+	// Boards need not wait for the judges' memory, unless a ledger must first start again.
+	err := s.Auditor.Rebuild(ctx, some, filled)
+	if mendErr := <-mended; mendErr != nil || !ledger.OffChain(err) {
+		return cmp.Or(mendErr, err)
 	}
 	return s.Auditor.Rebuild(ctx, some, filled)
 }

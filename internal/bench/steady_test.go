@@ -96,7 +96,7 @@ func percentile(sent, seen []time.Time, percent int) float64 {
 	return delays[len(delays)*percent/100].Seconds() * 1000
 }
 
-// BenchmarkIdle runs the built-in boards with no events.
+// BenchmarkIdle runs the built-in boards with no events. What the stores use with no worker is taken off.
 func BenchmarkIdle(b *testing.B) {
 	r := newRig(b, string(config.Builtin()))
 	r.Start()
@@ -106,5 +106,9 @@ func BenchmarkIdle(b *testing.B) {
 	const span = 30 * time.Second
 	before := r.spent()
 	time.Sleep(span)
-	r.spent().since(before).report(b, "%-of-a-core", span.Seconds()/100)
+	running := r.spent().since(before)
+	r.Worker.Stop()
+	before = r.spent()
+	time.Sleep(span)
+	running.since(r.spent().since(before)).report(b, "%-of-a-core", span.Seconds()/100)
 }
