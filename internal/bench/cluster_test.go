@@ -14,7 +14,8 @@ import (
 	"github.com/liverank/liverank/internal/teststores"
 )
 
-// BenchmarkCluster shows how evenly a backlog in eight streams, producers included, loads three nodes.
+// BenchmarkCluster shows how evenly the work on a backlog in eight streams falls on three nodes.
+// Four of these streams hash to one node, so the producers' own XADD is shown apart.
 func BenchmarkCluster(b *testing.B) {
 	var streams []string
 	for n := range 8 {
@@ -33,16 +34,31 @@ func BenchmarkCluster(b *testing.B) {
 			must(b, err)
 		}
 	}
+	loading := cpuOf(nodes)
 	a.Start()
 	_, err := a.Stores().Settle(context.Background())
 	must(b, err)
 
-	var work []float64
-	var total float64
-	for _, node := range nodes {
-		work = append(work, node.CPU().Seconds())
-		total += node.CPU().Seconds()
-	}
+	work := cpuOf(nodes)
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(100*slices.Max(work)/total, "busiest-node-%")
+	b.ReportMetric(largestShare(work), "busiest-node-%-with-producers")
+	for i := range work {
+		work[i] -= loading[i]
+	}
+	b.ReportMetric(largestShare(work), "busiest-node-%")
+}
+
+func cpuOf(nodes []*teststores.RedisServer) (seconds []float64) {
+	for _, node := range nodes {
+		seconds = append(seconds, node.CPU().Seconds())
+	}
+	return seconds
+}
+
+func largestShare(parts []float64) (percent float64) {
+	var total float64
+	for _, part := range parts {
+		total += part
+	}
+	return 100 * slices.Max(parts) / total
 }
