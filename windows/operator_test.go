@@ -128,7 +128,7 @@ func play(t *rapid.T, w *windows.Window, tick int64, check func(changes []window
 		"wait": func(*rapid.T) { clock = max(clock, clock/tick*tick+ticks(8)) },
 		"refund": func(t *rapid.T) {
 			if len(events) == 0 {
-				t.Skip("nothing to refund")
+				return // nothing to refund
 			}
 			e := rapid.SampledFrom(events).Draw(t, "refunded")
 			e.Correction = &event.Correction{Worth: -e.Worth, Count: -1}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"github.com/liverank/liverank/internal/app"
 	"github.com/liverank/liverank/internal/testapp"
 	"github.com/liverank/liverank/internal/teststores"
 )
@@ -20,6 +21,7 @@ type rig struct {
 	*testapp.App
 	b          *testing.B
 	client     *redis.Client
+	stores     *app.Stores // opened once, so that waiting adds nothing to the memory that is measured
 	clickhouse *teststores.ClickHouseServer
 }
 
@@ -34,7 +36,10 @@ func newRig(b *testing.B, configuration string) *rig {
 // drain is `liverank status --wait`, however long it takes.
 func (r *rig) drain() {
 	r.b.Helper()
-	_, err := r.Stores().Settle(context.Background())
+	if r.stores == nil {
+		r.stores = r.Stores()
+	}
+	_, err := r.stores.Settle(context.Background())
 	r.Must(err)
 }
 

@@ -46,7 +46,7 @@ func Routes(avatarOrigins []Origin) map[string]http.HandlerFunc {
 		}
 		return err
 	}))
-	routes["GET /assets/shared/settings.js"] = serve("settings.js", settings(avatarOrigins), closed)
+	routes["GET /assets/common/settings.js"] = serve("settings.js", settings(avatarOrigins), closed)
 	return routes
 }
 
@@ -61,7 +61,7 @@ func policy(avatarOrigins []Origin) string {
 	}, "; ")
 }
 
-// settings is the module that assets/shared/settings.js stands for.
+// settings is the module that assets/common/settings.js stands for.
 func settings(avatarOrigins []Origin) []byte {
 	list, err := json.Marshal(append([]Origin{}, avatarOrigins...))
 	must(err)

@@ -28,7 +28,7 @@ func TestPagesCarryAStrictPolicyAndAreRevalidated(t *testing.T) {
 			t.Errorf("%s: %v, and then %d", pattern, header, again.Code)
 		}
 	}
-	if settings := get("GET /assets/shared/settings.js", "").Body.String(); !strings.Contains(settings, `["https://cdn.example.com"]`) {
+	if settings := get("GET /assets/common/settings.js", "").Body.String(); !strings.Contains(settings, `["https://cdn.example.com"]`) {
 		t.Errorf("the settings are %s", settings)
 	}
 }

@@ -1,11 +1,11 @@
 // Keeps one view fresh. The top of the present window is pushed; past windows and lower ranks are asked for now and then.
 
-import { problemOf } from "../shared/api.js";
-import { readPage } from "../shared/boards.js";
-import { follow, pause } from "../shared/live.js";
+import { problemOf } from "../common/api.js";
+import { readPage } from "../common/boards.js";
+import { follow, pause } from "../common/live.js";
 import { pageSize } from "./view.js";
 
-/** @import { Listener } from "../shared/live.js" */
+/** @import { Listener } from "../common/live.js" */
 
 const whileOpen = 4000;
 const onceFinal = 60_000; // a correction can still revise it

@@ -1,16 +1,16 @@
 // Finds a member, and shows its place and its past.
 
-import { get, path, problemOf } from "../shared/api.js";
-import { readPage, slides } from "../shared/boards.js";
-import { byId, el, figures, fill, keepingFocus, onSubmit } from "../shared/dom.js";
-import { percent, span, whole } from "../shared/format.js";
-import { pause } from "../shared/live.js";
-import { avatar, displayName } from "../shared/member.js";
-import { badges } from "../shared/ranks.js";
+import { get, path, problemOf } from "../common/api.js";
+import { readPage, slides } from "../common/boards.js";
+import { byId, el, figures, fill, keepingFocus, onSubmit } from "../common/dom.js";
+import { percent, span, whole } from "../common/format.js";
+import { pause } from "../common/live.js";
+import { avatar, displayName } from "../common/member.js";
+import { badges } from "../common/ranks.js";
 import { text } from "../text/text.js";
 import { go, pageSize } from "./view.js";
 
-/** @import { Entry, Place, Whole } from "../shared/types.js" */
+/** @import { Entry, Place, Whole } from "../common/types.js" */
 /** @import { View } from "./view.js" */
 /** @typedef {{start: string, end: string, rank: number, score: Whole}} PastRank */
 

@@ -1,13 +1,13 @@
 // The head of the board: its title, its countdown, and the choice of window, time and scope.
 
-import { get, now, path, problemOf } from "../shared/api.js";
-import { boardName, fieldName, slides, windowName } from "../shared/boards.js";
-import { byId, el, fill, keepingFocus, onSubmit, setText } from "../shared/dom.js";
-import { countdown, span, whole } from "../shared/format.js";
+import { get, now, path, problemOf } from "../common/api.js";
+import { boardName, fieldName, slides, windowName } from "../common/boards.js";
+import { byId, el, fill, keepingFocus, onSubmit, setText } from "../common/dom.js";
+import { countdown, span, whole } from "../common/format.js";
 import { text } from "../text/text.js";
 import { go } from "./view.js";
 
-/** @import { Board, Page, Table } from "../shared/types.js" */
+/** @import { Board, Page, Table } from "../common/types.js" */
 
 const earlier = byId("earlier", HTMLButtonElement);
 const later = byId("later", HTMLButtonElement);

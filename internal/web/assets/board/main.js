@@ -1,12 +1,12 @@
 // The board page. Each change of view ends all that the last one started, and starts afresh.
 
-import { now, problemOf, queryString } from "../shared/api.js";
-import { boardName, fieldName, freshness, listBoards } from "../shared/boards.js";
-import { byId, el, fill, keepingFocus, say, setText } from "../shared/dom.js";
-import { moment, whole } from "../shared/format.js";
-import { savedToken, saveToken, setUpFrame } from "../shared/frame.js";
-import { pause } from "../shared/live.js";
-import { Ranks } from "../shared/ranks.js";
+import { now, problemOf, queryString } from "../common/api.js";
+import { boardName, fieldName, freshness, listBoards } from "../common/boards.js";
+import { byId, el, fill, keepingFocus, say, setText } from "../common/dom.js";
+import { moment, whole } from "../common/format.js";
+import { savedToken, saveToken, setUpFrame } from "../common/frame.js";
+import { pause } from "../common/live.js";
+import { Ranks } from "../common/ranks.js";
 import { language, text } from "../text/text.js";
 import { feed } from "./feed.js";
 import { suggestMembers, watchMember } from "./finder.js";
@@ -15,8 +15,8 @@ import { audience, enterRoom, nameRoom } from "./room.js";
 import { setUpToken } from "./token.js";
 import { go, linkTo, pageSize, viewInURL, visit } from "./view.js";
 
-/** @import { Problem } from "../shared/api.js" */
-/** @import { Board, Page } from "../shared/types.js" */
+/** @import { Problem } from "../common/api.js" */
+/** @import { Board, Page } from "../common/types.js" */
 /** @import { View } from "./view.js" */
 
 const retry = 3000;

@@ -1,12 +1,12 @@
 // The room that the page listens to: its latest gifts, and its reactions since the page began to listen.
 
-import { Gifts, Hearts } from "../shared/audience.js";
-import { byId, setText } from "../shared/dom.js";
-import { whole } from "../shared/format.js";
-import { displayName } from "../shared/member.js";
+import { Gifts, Hearts } from "../common/audience.js";
+import { byId, setText } from "../common/dom.js";
+import { whole } from "../common/format.js";
+import { displayName } from "../common/member.js";
 import { text } from "../text/text.js";
 
-/** @import { Entry, LiveEvent, Reactions } from "../shared/types.js" */
+/** @import { Entry, LiveEvent, Reactions } from "../common/types.js" */
 
 const hearts = new Hearts(byId("hearts"));
 const gifts = new Gifts(byId("gifts"), 6);

@@ -1,9 +1,9 @@
 // Asks for the token that opens private boards.
 
-import { problemOf, useToken } from "../shared/api.js";
-import { listBoards } from "../shared/boards.js";
-import { byId, onSubmit, setText } from "../shared/dom.js";
-import { savedToken, saveToken } from "../shared/frame.js";
+import { problemOf, useToken } from "../common/api.js";
+import { listBoards } from "../common/boards.js";
+import { byId, onSubmit, setText } from "../common/dom.js";
+import { savedToken, saveToken } from "../common/frame.js";
 import { text } from "../text/text.js";
 
 /** @param {() => void} changed */

@@ -1,8 +1,8 @@
 // What the page shows is all in its URL, so that any view can be linked to and Back works.
 
-import { queryString } from "../shared/api.js";
+import { queryString } from "../common/api.js";
 
-/** @typedef {import("../shared/types.js").Table & {offset: number, member: string, room: string}} View */
+/** @typedef {import("../common/types.js").Table & {offset: number, member: string, room: string}} View */
 
 export const pageSize = 20;
 

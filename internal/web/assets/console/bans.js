@@ -1,9 +1,9 @@
 // Bans. None is made before its dry run has been shown.
 
-import { call, now, path, problemOf } from "../shared/api.js";
-import { boardName, fieldName } from "../shared/boards.js";
-import { el, figures, setText } from "../shared/dom.js";
-import { moment, whole } from "../shared/format.js";
+import { call, now, path, problemOf } from "../common/api.js";
+import { boardName, fieldName } from "../common/boards.js";
+import { el, figures, setText } from "../common/dom.js";
+import { moment, whole } from "../common/format.js";
 import { text } from "../text/text.js";
 import { ask, loading } from "./desk.js";
 import { field, form, input, isolated, pagedTable, section, select, table } from "./parts.js";

@@ -1,12 +1,12 @@
 // What every tab of the console does: go elsewhere, load a part, and ask before it acts.
 
-import { problemOf, queryString } from "../shared/api.js";
-import { byId, el, fill, onSubmit, say, setText } from "../shared/dom.js";
-import { recall } from "../shared/storage.js";
+import { problemOf, queryString } from "../common/api.js";
+import { byId, el, fill, onSubmit, say, setText } from "../common/dom.js";
+import { recall } from "../common/storage.js";
 import { text } from "../text/text.js";
 
-/** @import { Query } from "../shared/api.js" */
-/** @import { Child } from "../shared/dom.js" */
+/** @import { Query } from "../common/api.js" */
+/** @import { Child } from "../common/dom.js" */
 
 /** @typedef {(name: string) => string} Asked reads a parameter of the console's URL */
 

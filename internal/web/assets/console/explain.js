@@ -1,16 +1,16 @@
 // Explains an event or a trace, and leads to the explanation of a score.
 
-import { get, path, problemOf } from "../shared/api.js";
-import { boardName, windowName } from "../shared/boards.js";
-import { el, figures } from "../shared/dom.js";
-import { moment, signed, span, whole } from "../shared/format.js";
+import { get, path, problemOf } from "../common/api.js";
+import { boardName, windowName } from "../common/boards.js";
+import { el, figures } from "../common/dom.js";
+import { moment, signed, span, whole } from "../common/format.js";
 import { named, text } from "../text/text.js";
 import { go, link, loading } from "./desk.js";
 import { eventColumns, field, form, input, isolated, pagedTable, section, select, table, verdictBadge } from "./parts.js";
 import { decisions } from "./reviews.js";
 import { explainScore, scoreForm } from "./score.js";
 
-/** @import { Board } from "../shared/types.js" */
+/** @import { Board } from "../common/types.js" */
 /** @import { Asked } from "./desk.js" */
 /** @import { Action, Explanation, JudgedEvent, Outcome } from "./types.js" */
 

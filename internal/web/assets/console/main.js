@@ -1,10 +1,10 @@
 // The moderator's console. Its tab and its question are in its URL; its token never is.
 
-import { get, Problem, problemOf, useToken } from "../shared/api.js";
-import { listBoards } from "../shared/boards.js";
-import { byId, fill, keepingFocus, onSubmit, say, setText } from "../shared/dom.js";
-import { savedToken, saveToken, setUpFrame } from "../shared/frame.js";
-import { recall, remember } from "../shared/storage.js";
+import { get, Problem, problemOf, useToken } from "../common/api.js";
+import { listBoards } from "../common/boards.js";
+import { byId, fill, keepingFocus, onSubmit, say, setText } from "../common/dom.js";
+import { savedToken, saveToken, setUpFrame } from "../common/frame.js";
+import { recall, remember } from "../common/storage.js";
 import { text } from "../text/text.js";
 import { bans } from "./bans.js";
 import { link, loading } from "./desk.js";

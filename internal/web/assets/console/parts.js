@@ -1,14 +1,14 @@
 // The console's building blocks: cards, tables, forms, and the ways of showing an event.
 
-import { get, problemOf } from "../shared/api.js";
-import { el, onSubmit, setText } from "../shared/dom.js";
-import { moment, whole } from "../shared/format.js";
-import { avatar } from "../shared/member.js";
+import { get, problemOf } from "../common/api.js";
+import { el, onSubmit, setText } from "../common/dom.js";
+import { moment, whole } from "../common/format.js";
+import { avatar } from "../common/member.js";
 import { named, text } from "../text/text.js";
 import { link } from "./desk.js";
 
-/** @import { Query } from "../shared/api.js" */
-/** @import { Child } from "../shared/dom.js" */
+/** @import { Query } from "../common/api.js" */
+/** @import { Child } from "../common/dom.js" */
 /** @import { JudgedEvent } from "./types.js" */
 
 /**

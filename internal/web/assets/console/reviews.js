@@ -1,8 +1,8 @@
 // The queue of held events.
 
-import { call, path } from "../shared/api.js";
-import { el, figures } from "../shared/dom.js";
-import { whole } from "../shared/format.js";
+import { call, path } from "../common/api.js";
+import { el, figures } from "../common/dom.js";
+import { whole } from "../common/format.js";
 import { text } from "../text/text.js";
 import { ask, loading, redraw } from "./desk.js";
 import { eventColumns, pagedTable, section } from "./parts.js";

@@ -1,14 +1,14 @@
 // Explains a member's score, event by event.
 
-import { path } from "../shared/api.js";
-import { boardName, fieldName, windowName } from "../shared/boards.js";
-import { el, figures, fill } from "../shared/dom.js";
-import { span, whole } from "../shared/format.js";
+import { path } from "../common/api.js";
+import { boardName, fieldName, windowName } from "../common/boards.js";
+import { el, figures, fill } from "../common/dom.js";
+import { span, whole } from "../common/format.js";
 import { text } from "../text/text.js";
 import { go } from "./desk.js";
 import { eventColumns, field, form, input, pagedTable, section, select } from "./parts.js";
 
-/** @import { Board } from "../shared/types.js" */
+/** @import { Board } from "../common/types.js" */
 /** @import { Asked } from "./desk.js" */
 /** @import { Column } from "./parts.js" */
 /** @import { Contribution } from "./types.js" */

@@ -1,14 +1,14 @@
 // Where to look: senders who break limits, and rooms that a few senders carry.
 
-import { get } from "../shared/api.js";
-import { boardName } from "../shared/boards.js";
-import { el } from "../shared/dom.js";
-import { percent, whole } from "../shared/format.js";
+import { get } from "../common/api.js";
+import { boardName } from "../common/boards.js";
+import { el } from "../common/dom.js";
+import { percent, whole } from "../common/format.js";
 import { text } from "../text/text.js";
 import { go, link, loading } from "./desk.js";
 import { field, form, section, select, sender, table, verdictBadge } from "./parts.js";
 
-/** @import { Board } from "../shared/types.js" */
+/** @import { Board } from "../common/types.js" */
 /** @import { Asked } from "./desk.js" */
 /** @import { SuspectRoom, SuspectSender } from "./types.js" */
 

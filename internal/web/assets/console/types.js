@@ -1,6 +1,6 @@
 // What the API answers about moderation.
 
-/** @import { Whole } from "../shared/types.js" */
+/** @import { Whole } from "../common/types.js" */
 
 /**
  * @typedef {object} JudgedEvent

@@ -1,16 +1,16 @@
 // The overlay: a board, a room's gifts and its hearts on a clear background. Its URL is all its set-up.
 
-import { problemOf, useToken } from "../shared/api.js";
-import { Gifts, Hearts } from "../shared/audience.js";
-import { boardName, freshness, listBoards, windowName } from "../shared/boards.js";
-import { byId, say, setText } from "../shared/dom.js";
-import { countdown } from "../shared/format.js";
-import { follow, pause } from "../shared/live.js";
-import { Ranks } from "../shared/ranks.js";
+import { problemOf, useToken } from "../common/api.js";
+import { Gifts, Hearts } from "../common/audience.js";
+import { boardName, freshness, listBoards, windowName } from "../common/boards.js";
+import { byId, say, setText } from "../common/dom.js";
+import { countdown } from "../common/format.js";
+import { follow, pause } from "../common/live.js";
+import { Ranks } from "../common/ranks.js";
 import { text, translate } from "../text/text.js";
 import { readSetup } from "./setup.js";
 
-/** @import { Problem } from "../shared/api.js" */
+/** @import { Problem } from "../common/api.js" */
 
 const giftsShown = 3;
 const giftLifetime = 7000;
@@ -33,7 +33,7 @@ async function run({ board, window, scope, room, limit, title, theme, scale, sho
   const hearts = new Hearts(byId("hearts"));
   const gifts = new Gifts(byId("gifts"), giftsShown, giftLifetime);
 
-  /** @type {import("../shared/types.js").Page | undefined} */
+  /** @type {import("../common/types.js").Page | undefined} */
   let shown;
   setInterval(() => shown && setText(byId("clock"), countdown(shown).value), 250);
 

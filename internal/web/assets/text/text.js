@@ -1,6 +1,6 @@
 // Chooses the language: the URL's, else the one chosen last, else the browser's.
 
-import { recall, remember } from "../shared/storage.js";
+import { recall, remember } from "../common/storage.js";
 import { en } from "./en.js";
 import { zh } from "./zh.js";
 
