@@ -50,7 +50,8 @@ func (s *subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.M
 		serving.Go(func() {
 			// Every goroutine that a session starts inherits the label, so profiles can be split by stage.
 			pprof.Do(ctx, pprof.Labels("stage", s.stage.Name), func(ctx context.Context) {
-				s.leases.Serve(ctx, s.stage.Name, share, func(ctx context.Context, held []string) { s.persist(ctx, held, messages) })
+				var logged bool // an outage, which may outlast the leases that met it
+				s.leases.Serve(ctx, s.stage.Name, share, func(ctx context.Context, held []string) { s.persist(ctx, held, messages, &logged) })
 			})
 		})
 	}
@@ -65,7 +66,7 @@ func (s *subscriber) Subscribe(ctx context.Context, _ string) (<-chan *message.M
 func (s *subscriber) Close() error { return nil }
 
 // persist opens one session after another, with back-off, and logs each outage once.
-func (s *subscriber) persist(ctx context.Context, held []string, messages chan<- *message.Message) {
+func (s *subscriber) persist(ctx context.Context, held []string, messages chan<- *message.Message, logged *bool) {
 	log := s.log
 	if s.stage.Apart {
 		log = log.With("lease", held[0])
@@ -78,9 +79,11 @@ func (s *subscriber) persist(ctx context.Context, held []string, messages chan<-
 	committed := func() {
 		if reported {
 			s.health.Failing.Dec()
-			log.Info("working again", "after", time.Since(failingSince).Round(time.Millisecond))
 		}
-		failingSince, reported = time.Time{}, false
+		if *logged {
+			log.Info("working again")
+		}
+		failingSince, reported, *logged = time.Time{}, false, false
 		pauses.Reset()
 	}
 	defer func() {
@@ -108,8 +111,10 @@ func (s *subscriber) persist(ctx context.Context, held []string, messages chan<-
 		}
 		if !reported && !expected {
 			s.health.Failing.Inc()
-			log.Warn("interrupted; retrying from the last commit until it works", "error", err)
-			reported = true
+			if !*logged {
+				log.Warn("interrupted; retrying from the last commit until it works", "error", err)
+			}
+			reported, *logged = true, true
 		}
 		select {
 		case <-time.After(pauses.NextBackOff()):
