@@ -33,7 +33,10 @@ const (
 	Look  crew.Topic = "imported"    // history has gained rows that no ledger in Redis holds
 )
 
-const pause = time.Second
+const (
+	pause       = time.Second
+	boardsFirst = 4 * time.Second
+)
 
 // Options is what the stage needs.
 type Options struct {
@@ -51,7 +54,16 @@ func Stage(o Options) pipeline.Stage {
 		if err != nil {
 			return nil, err
 		}
-		return pipeline.Periodic(pause, o.Bell.On(ctx, Hurry), s.work), nil
+		rings := o.Bell.On(ctx, Hurry)
+		if len(s.progress.Done) == 0 {
+			// On a new or emptied Redis the boards need history first, unless someone waits for corrections.
+			select {
+			case <-time.After(boardsFirst):
+			case <-rings:
+			case <-ctx.Done():
+			}
+		}
+		return pipeline.Periodic(pause, rings, s.work), nil
 	}}
 }
 
