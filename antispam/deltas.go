@@ -3,8 +3,6 @@ package antispam
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 
@@ -97,82 +95,4 @@ func (j *Judge) TakeDeltas() []Delta {
 	j.deltas = slices.Delete(j.deltas, 0, len(j.deltas))
 	slices.SortStableFunc(deltas, func(a, b Delta) int { return cmp.Compare(a.Expires, b.Expires) })
 	return deltas
-}
-
-// LoadDeltas loads the Data of one or more whole deltas into a new judge. Each delta must come once, in
-// order of Expires and then of taking; expired ones may be left out or not.
-// After an error the judge's memory is incomplete, and it must be thrown away.
-func (j *Judge) LoadDeltas(data []byte) error {
-	r := recordReader{rest: data}
-	for len(r.rest) > 0 {
-		offset := len(data) - len(r.rest)
-		if err := j.loadRecord(&r); err != nil {
-			return fmt.Errorf("the judge's deltas are damaged at byte %d: %w", offset, err)
-		}
-	}
-	return nil
-}
-
-// loadRecord does not know the time yet, so nothing counts as expired.
-func (j *Judge) loadRecord(r *recordReader) error {
-	kind, keySize := r.rest[0], len(key{})
-	if r.rest = r.rest[1:]; kind < streakRecord {
-		keySize = wideKey
-	}
-	switch kind {
-	case expiryRecord:
-		r.rounded = r.number()
-	case wideIDRecord:
-		j.ids.upsert(r.key(keySize), 0, r.expires())
-	case wideStreakRecord, streakRecord:
-		highest := j.streaks.upsert(r.key(keySize), 0, r.expires())
-		*highest = r.number()
-	case wideChargeRecord, chargeRecord, calendarChargeRecord:
-		if c := (charge{r.key(keySize), kind != calendarChargeRecord, r.expires(), r.number()}); r.err == nil {
-			j.quotas.add(c, 0)
-		}
-	default:
-		if kind <= idRun {
-			return fmt.Errorf("unknown kind of record %d", kind)
-		}
-		expires := r.expires()
-		for range kind - idRun {
-			j.ids.upsert(r.key(keySize), 0, expires)
-		}
-	}
-	return r.err
-}
-
-var errBrokenRecord = errors.New("a record is cut short or out of range")
-
-type recordReader struct {
-	rest    []byte
-	rounded int64 // from the last expiryRecord
-	err     error
-}
-
-func (r *recordReader) key(size int) (k key) {
-	if copy(k[:], r.rest); len(r.rest) < size {
-		r.err = errBrokenRecord
-	}
-	r.rest = r.rest[min(size, len(r.rest)):]
-	return k
-}
-
-func (r *recordReader) expires() int64 {
-	expires := r.rounded - r.number()
-	if expires <= 0 {
-		r.err = errBrokenRecord
-	}
-	return expires
-}
-
-func (r *recordReader) number() int64 {
-	n, length := binary.Uvarint(r.rest)
-	if length <= 0 || n > math.MaxInt64 {
-		r.err = errBrokenRecord
-		return 0
-	}
-	r.rest = r.rest[length:]
-	return int64(n)
 }

@@ -120,3 +120,24 @@ func (r Rules) Lookback() (byType map[string]int64, otherwise int64) {
 	}
 	return byType, otherwise
 }
+
+// Since asks for the events that Judge.Replay needs: those that arrived from their type's time on, or from Otherwise.
+type Since struct {
+	ByType    map[string]int64
+	Otherwise int64
+	Fields    []string // that limits go by, so that no other attribute need be read
+}
+
+// Since is the events within the Lookback of an arrival.
+func (r Rules) Since(arrival int64) Since {
+	byType, otherwise := r.Lookback()
+	for eventType, lookback := range byType {
+		byType[eventType] = max(0, arrival-lookback)
+	}
+	var fields []string
+	for _, limit := range r.Limits {
+		fields = append(fields, limit.By...)
+	}
+	slices.Sort(fields)
+	return Since{byType, max(0, arrival-otherwise), slices.Compact(fields)}
+}

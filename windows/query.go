@@ -52,16 +52,6 @@ func (b *Board) countedSQL(p sqltext.Params, w *Window, instances []Instance, ro
 		parts.round, parts.spanStart, parts.spanEnd, credits(p, w, parts.times, rows.And(parts.counts), parts.weight))
 }
 
-// CohortsSQL is a subquery that merges the credits whose time is in times and that count in the same spans.
-// Given to the window's operator, its rows have the same effect as the events. Its columns are scope, cell,
-// score, latest, time and arrival, as in a Credit. One query must be able to cover times: see StoredSpans.
-func (b *Board) CohortsSQL(p sqltext.Params, w *Window, times calendar.Span, rows Rows) string {
-	_, end, _ := w.SpanSQL(p, times, TimeSQL)
-	_, firstEnd, counts, covered := w.firstSpanSQL(p, times)
-	credits := fmt.Sprintf("(SELECT *, %s - 1 AS time, %s - 1 + %s AS arrival FROM %s WHERE %s)",
-		end, firstEnd, p.Int(w.Grace), b.mergeableSQL(p, w, covered, rows, "1"), counts)
-	return b.cellsSQL(credits, "time, arrival")
-}
 
 // cellsSQL merges credits by scope, Cell and some more columns.
 func (b *Board) cellsSQL(credits, columns string) string {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/liverank/liverank/internal/tools/launch"
 	"github.com/liverank/liverank/internal/tools/output"
-	"github.com/liverank/liverank/windows"
 )
 
 type statusCommand struct {
@@ -144,12 +143,8 @@ func (c *rebuildCommand) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	began, total := time.Now(), 0
-	for _, board := range some {
-		total += len(board.Windows)
-	}
-	bar := output.ProgressBar(int64(total), "rebuilding")
-	err = stores.Rebuild(ctx, some, len(c.Boards) == 0, func(*windows.Board, *windows.Window) { _ = bar.Add(1) })
+	began, bar := time.Now(), output.ProgressBar(int64(len(some)), "rebuilding")
+	err = stores.Rebuild(ctx, some, len(c.Boards) == 0, func() { _ = bar.Add(1) })
 	_ = bar.Clear()
 	if err != nil {
 		return err

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"github.com/liverank/liverank/antispam"
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/sinks/history/actionlog"
@@ -36,12 +37,12 @@ func (i *installation) Seal(ctx context.Context, name string) (event.Position, e
 	return runs.Seal(ctx, i.history, name)
 }
 
-func (i *installation) Judged(ctx context.Context, stream string, since map[string]int64, otherwise int64, yield func(*event.Event) error) error {
+func (i *installation) Judged(ctx context.Context, stream string, since antispam.Since, yield func(*event.Event) error) error {
 	snapshot, err := i.snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	return verdicts.Judged(ctx, i.history, snapshot, stream, since, otherwise, yield)
+	return verdicts.Judged(ctx, i.history, snapshot, stream, since, yield)
 }
 
 func (i *installation) Actions(ctx context.Context, kinds []string, yield func(*event.Action) error) error {

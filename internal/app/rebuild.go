@@ -17,7 +17,7 @@ import (
 
 // Rebuild restores boards and rounds from history, with or without a running worker. With memory, it also restores
 // ids, streaks, quotas and bans; those of a ledger that Redis has lost are restored in any case.
-func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool, filled func(*windows.Board, *windows.Window)) error {
+func (s *Stores) Rebuild(ctx context.Context, some []*windows.Board, memory bool, filled func()) error {
 	if err := s.installation.Prepare(ctx); err != nil {
 		return err
 	}

@@ -15,11 +15,11 @@ func replayImported(ctx context.Context, r *replayer, o Options) error {
 	if err != nil {
 		return err
 	}
-	since := map[string]int64{}
+	since := antispam.Since{ByType: map[string]int64{}, Otherwise: next - clockSlack - antispam.DefaultDedup}
 	for kind := range o.Rules.Dedup {
-		since[kind] = next - clockSlack - o.Rules.Memory(kind)
+		since.ByType[kind] = next - clockSlack - o.Rules.Memory(kind)
 	}
-	return o.History.Judged(ctx, event.ImportLedger, since, next-clockSlack-antispam.DefaultDedup, func(e *event.Event) error {
+	return o.History.Judged(ctx, event.ImportLedger, since, func(e *event.Event) error {
 		r.addUncharged(*e)
 		return r.saveIfDue(ctx)
 	})

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"maps"
 
+	"github.com/liverank/liverank/antispam"
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/infra/redisx"
 	"github.com/liverank/liverank/pipeline"
@@ -17,8 +17,8 @@ import (
 // History is what the judge asks of the archive when Redis has lost its memory.
 type History interface {
 	actions.History
-	// Judged yields a stream's valid events that arrived from some time on, in order and with their first verdicts.
-	Judged(ctx context.Context, stream string, sinceByType map[string]int64, sinceOtherwise int64, yield func(*event.Event) error) error
+	// Judged yields a stream's valid events, in order and with their first verdicts.
+	Judged(ctx context.Context, stream string, since antispam.Since, yield func(*event.Event) error) error
 }
 
 // OpenLedger opens a stream's ledger, and restores its ids, streaks and quotas if Redis has lost them.
@@ -58,12 +58,6 @@ func checkMemory(ctx context.Context, client *redisx.Client, l *ledger.Ledger) e
 func restore(ctx context.Context, w *ledger.Writer, o Options) error {
 	position := w.State.Position
 	w.State.Horizon = position.Earliest() - clockSlack
-	lookback, otherwise := o.Rules.Lookback()
-	since := maps.Clone(lookback)
-	for kind, length := range lookback {
-		since[kind] = max(0, w.State.Horizon-length)
-	}
-
 	r := newReplayer(w, o.Rules)
 	if err := replayImported(ctx, r, o); err != nil {
 		return err
@@ -82,7 +76,7 @@ func restore(ctx context.Context, w *ledger.Writer, o Options) error {
 			r.arrival, entry = e.Arrival(), e.Entry
 		}
 	}
-	err := o.History.Judged(ctx, w.Name, since, max(0, w.State.Horizon-otherwise), func(e *event.Event) error {
+	err := o.History.Judged(ctx, w.Name, o.Rules.Since(w.State.Horizon), func(e *event.Event) error {
 		replay(e)
 		return r.saveIfDue(ctx)
 	})

@@ -76,18 +76,19 @@ func (b *build) sumHistory(ctx context.Context, snapshot history.Snapshot, score
 	}
 	now := max(head.At, asOf)
 	for _, board := range b.boards {
-		for _, w := range board.Windows {
-			add := scorer.Filler(board, w, now)
-			err := boardsql.Credits(ctx, b.History, snapshot, board, w, w.OldestKept(now, asOf), func(c *windows.Credit) error {
-				add(c)
-				return flushIfFull(ctx, scorer)
-			})
-			if err != nil {
-				return fmt.Errorf("board %s, window %s: %w", board.Name, w.Name, err)
-			}
-			if b.filled != nil {
-				b.filled(board, w)
-			}
+		add, tails := scorer.Filler(board, now), make([]windows.Tail, len(board.Windows))
+		for i, w := range board.Windows {
+			tails[i] = windows.Tail{Window: w, From: w.OldestKept(now, asOf)}
+		}
+		err := boardsql.BoardCredits(ctx, b.History, snapshot, board, tails, func(w *windows.Window, c *windows.Credit) error {
+			add(w, c)
+			return flushIfFull(ctx, scorer)
+		})
+		if err != nil {
+			return fmt.Errorf("board %s: %w", board.Name, err)
+		}
+		if b.filled != nil {
+			b.filled()
 		}
 	}
 	return scorer.Flush(ctx)

@@ -51,12 +51,12 @@ type build struct {
 	replaces    bool                         // some board is being read from Redis meanwhile
 	before      map[string]boards.Generation // what was live when it began
 	backfill    uint64
-	filled      func(*windows.Board, *windows.Window)
+	filled      func()
 }
 
-// Rebuild builds boards again from history, and calls filled, if it is not nil, after each of their windows.
+// Rebuild builds boards again from history, and calls filled, if it is not nil, after each.
 // A rebuild that starts later takes this one's place. Rebuild waits for it, and builds only what it did not.
-func (br *Builder) Rebuild(ctx context.Context, some []*windows.Board, filled func(*windows.Board, *windows.Window)) error {
+func (br *Builder) Rebuild(ctx context.Context, some []*windows.Board, filled func()) error {
 	for len(some) > 0 {
 		b := &build{Builder: br, boards: some, filled: filled}
 		err := b.run(ctx)

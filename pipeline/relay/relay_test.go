@@ -19,7 +19,6 @@ import (
 	"github.com/liverank/liverank/internal/tests/teststores"
 	"github.com/liverank/liverank/internal/tools/devstack"
 	"github.com/liverank/liverank/pipeline/relay"
-	"github.com/liverank/liverank/windows"
 )
 
 func TestMain(m *testing.M) { teststores.Main(m) }
@@ -171,7 +170,7 @@ limits: {likes: {types: [like], by: [user], events: 1, per: 1h}}`)
 	}
 	w.AwaitBoard("income?window=2s/1s")
 	w.awaitPage("income?window=1h/1s", "open[eu] [paris=5 home=1]")
-	w.Must(w.stores.Rebuild(t.Context(), w.stores.Config.Boards, true, func(*windows.Board, *windows.Window) {}))
+	w.Must(w.stores.Rebuild(t.Context(), w.stores.Config.Boards, true, nil))
 	w.Settle()
 	w.verify()
 

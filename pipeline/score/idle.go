@@ -142,9 +142,9 @@ func (r *returning) fill(ctx context.Context) error {
 }
 
 func (r *returning) flush(ctx context.Context) error {
-	add := r.scorer.Filler(r.board.Board, boards.IdleWindow(r.board.Board), r.scorer.now)
+	add, w := r.scorer.Filler(r.board.Board, r.scorer.now), boards.IdleWindow(r.board.Board)
 	for i := range r.queued {
-		add(&r.queued[i])
+		add(w, &r.queued[i])
 	}
 	r.queued = r.queued[:0]
 	return r.scorer.measuredFlush(ctx, r.shards)

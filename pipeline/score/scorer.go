@@ -143,13 +143,12 @@ func (s *Scorer) route(arrival int64) {
 	}
 }
 
-// Filler returns a function that sums credits from history into one window of a board, as a rebuild does.
-func (s *Scorer) Filler(definition *windows.Board, w *windows.Window, now int64) func(*windows.Credit) {
+// Filler returns a function that sums credits from history into the windows of a board, as a rebuild does.
+func (s *Scorer) Filler(definition *windows.Board, now int64) func(*windows.Window, *windows.Credit) {
 	b := s.boards[slices.IndexFunc(s.boards, func(b *board) bool { return b.Board == definition })]
-	window := slices.Index(b.Windows, w)
-	return func(c *windows.Credit) {
+	return func(w *windows.Window, c *windows.Credit) {
 		sh := b.byGroup[boards.GroupOf(definition, c.Scope)]
-		s.count(sh, sh.combiner.Operators[window].Add(c, now))
+		s.count(sh, sh.combiner.Operators[slices.Index(b.Windows, w)].Add(c, now))
 	}
 }
 

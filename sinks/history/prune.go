@@ -93,7 +93,7 @@ func (s Snapshot) Kept(p sqltext.Params) string {
 // Rows is all that boards are worked out from, as of the snapshot.
 func (s Snapshot) Rows(p sqltext.Params) windows.Rows {
 	rows := windows.Rows{Events: "event_rows", Corrections: "correction_rows", Where: s.Holds(p)}
-	if s.prunes > 0 {
+	if s.Pruned() {
 		rows.Rollups = "rollup_rows"
 	}
 	if s.deleting != nil {
@@ -103,6 +103,9 @@ func (s Snapshot) Rows(p sqltext.Params) windows.Rows {
 	}
 	return rows
 }
+
+// Pruned reports whether the snapshot may have roll-ups in the place of some events.
+func (s Snapshot) Pruned() bool { return s.prunes > 0 }
 
 // RowsSince is Rows for those that come after some positions. Roll-ups come before any.
 func (s Snapshot) RowsSince(p sqltext.Params, since event.Positions) windows.Rows {

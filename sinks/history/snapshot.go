@@ -138,7 +138,7 @@ func (s Snapshot) HasRun(id uint64) bool {
 
 // HasEvents reports whether the snapshot holds any event, or once did.
 func (s *Store) HasEvents(ctx context.Context, snap Snapshot) (found bool, err error) {
-	if snap.prunes > 0 {
+	if snap.Pruned() {
 		return true, nil
 	}
 	p := sqltext.Params{}

@@ -107,17 +107,17 @@ func drawBoard(t *rapid.T) *windows.Board {
 	if sliding.Growth = sliding.Growth && b.Score == nil; !sliding.Growth && b.Score == nil && sliding.Length > step {
 		sliding.Fade = oneOf(t, "fade", &windows.Fade{4, 1, 2}, nil)
 	}
-	w := &windows.Window{
-		Grace: oneOf(t, "grace", 0, 5*calendar.Minute, calendar.Hour),
-		Kind:  oneOf[windows.Kind](t, "kind", tumbling, sliding, windows.All{Whole: whole}, sliding, tumbling),
-	}
+	hours := windows.Tumbling{Period: calendar.Period{Unit: calendar.Hours, Zone: b.Zone}}
+	kinds := []windows.Kind{tumbling, sliding, windows.All{Whole: whole}, sliding, hours}
 	switch b.Score.(type) {
 	case windows.Best:
-		w.Kind = oneOf[windows.Kind](t, "disjoint", windows.All{Whole: whole}, tumbling)
+		kinds = []windows.Kind{windows.All{Whole: whole}, tumbling, hours}
 	case windows.Consecutive:
-		w.Kind = windows.All{Whole: whole}
+		kinds = []windows.Kind{windows.All{Whole: whole}}
 	}
-	b.Windows = []*windows.Window{w}
+	for range oneOf(t, "windows", 3, 1, 2) {
+		b.Windows = append(b.Windows, &windows.Window{Grace: oneOf(t, "grace", 0, 5*calendar.Minute, calendar.Hour), Kind: oneOf(t, "kind", kinds...)})
+	}
 	return b
 }
 
@@ -150,6 +150,18 @@ func seedRapid(t *testing.T, checks int) {
 	}
 }
 
+func creditsOf(b *windows.Board, events []event.Event) (credits []windows.Credit) {
+	if b.Score != nil { // a correction only makes an item stale
+		events = netEvents(events)
+	}
+	for _, e := range events {
+		if c := (windows.Credit{}); b.Credit(&e, b.Points[e.Type], &c) {
+			credits = append(credits, c)
+		}
+	}
+	return credits
+}
+
 func TestSQLOperatorsAndNaiveModelAgree(t *testing.T) {
 	t.Parallel()
 	seedRapid(t, 30)
@@ -166,16 +178,7 @@ func TestSQLOperatorsAndNaiveModelAgree(t *testing.T) {
 		size, b := oneOf(t, "events", sizes...), drawBoard(t)
 		snap, w := snaps[size], b.Windows[0]
 		sliding, _ := w.Kind.(windows.Sliding)
-		var direct, summed []windows.Credit
-		credited := events[:size]
-		if b.Score != nil { // a correction only makes an item stale
-			credited = netEvents(credited)
-		}
-		for _, e := range credited {
-			if c := (windows.Credit{}); b.Credit(&e, b.Points[e.Type], &c) {
-				direct = append(direct, c)
-			}
-		}
+		direct, summed := creditsOf(b, events[:size]), []windows.Credit{}
 		table := windows.Table{Board: b, Window: w, Span: w.Span(clockChange)}
 		asOf := clockChange
 		if len(direct) > 0 {
@@ -184,7 +187,14 @@ func TestSQLOperatorsAndNaiveModelAgree(t *testing.T) {
 			asOf = anchor.Time - oneOf(t, "earlier", 0, calendar.Hour)
 		}
 		from := oneOf(t, "from", 0, min(table.Span.Start, w.Span(asOf).Start)-sliding.Length)
-		th.Check(t, boardsql.Credits(t.Context(), store, snap, b, w, from, func(c *windows.Credit) error {
+		tails := []windows.Tail{{Window: w, From: from}}
+		for _, other := range b.Windows[1:] {
+			tails = append(tails, windows.Tail{Window: other, From: other.Span(oneOf(t, "other's from", 0, clockChange, clockChange+calendar.Hour)).Start})
+		}
+		th.Check(t, boardsql.BoardCredits(t.Context(), store, snap, b, rapid.Permutation(tails).Draw(t, "tails"), func(of *windows.Window, c *windows.Credit) error {
+			if of != w {
+				return nil
+			}
 			if summed = append(summed, *c); c.Time < from {
 				return fmt.Errorf("a credit from %d is before %d", c.Time, from)
 			}

@@ -2,6 +2,7 @@ package boardsql
 
 import (
 	"context"
+	"slices"
 
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/sinks/history/roundindex"
@@ -19,19 +20,55 @@ func Credits(ctx context.Context, store *history.Store, snap history.Snapshot, b
 	return credits(ctx, store, snap, b, w, from, everything, yield)
 }
 
+// BoardCredits is Credits for several of a board's windows. It reads the events once for all that can share them.
+func BoardCredits(ctx context.Context, store *history.Store, snap history.Snapshot, b *windows.Board, tails []windows.Tail,
+	yield func(*windows.Window, *windows.Credit) error,
+) error {
+	var together []windows.Tail
+	for _, t := range tails {
+		if !t.IsRounds() && !snap.Pruned() {
+			together = append(together, t)
+		} else if err := Credits(ctx, store, snap, b, t.Window, t.From, func(c *windows.Credit) error { return yield(t.Window, c) }); err != nil {
+			return err
+		}
+	}
+	if len(together) == 0 {
+		return nil
+	}
+	return cohorts(ctx, store, snap, b, together, everything, yield)
+}
+
 func credits(ctx context.Context, store *history.Store, snap history.Snapshot, b *windows.Board, w *windows.Window, from int64, only narrowing, yield func(*windows.Credit) error) error {
+	return cohorts(ctx, store, snap, b, []windows.Tail{{Window: w, From: from}}, only, func(_ *windows.Window, c *windows.Credit) error { return yield(c) })
+}
+
+func cohorts(ctx context.Context, store *history.Store, snap history.Snapshot, b *windows.Board, all []windows.Tail, only narrowing,
+	yield func(*windows.Window, *windows.Credit) error,
+) error {
 	var (
 		credit windows.Credit
 		tally  TallyRow
 	)
 	row := append(tally.Columns(), &credit.Scope, &credit.Member, &credit.Time, &credit.Arrival)
-	return eachStretch(ctx, store, snap, b, w, from, from, func(_ []calendar.Span, times calendar.Span) error {
+	return eachStretch(ctx, store, snap, b, all, func(times calendar.Span) error {
+		tails := slices.DeleteFunc(slices.Clone(all), func(t windows.Tail) bool { return t.Of(times).Empty() })
+		if len(tails) == 0 {
+			return nil
+		}
 		p := sqltext.Params{}
 		rows, merged := only(p)
-		sql := "SELECT " + TallyColumns + ", scope, cell, time, arrival FROM " + b.CohortsSQL(p, w, times, snap.Rows(p).And(rows)) + " WHERE " + merged
-		return store.Each(ctx, "sum a board's past", p, sql, row, func() error {
+		sql := "SELECT " + TallyColumns + ", scope, cell, time, arrival FROM " + b.CohortsSQL(p, tails, times, snap.Rows(p).And(rows)) + " WHERE " + merged
+		if len(tails) > 1 { // several rows then make one tally, and should fall into one flush
+			sql += " ORDER BY cityHash64(scope, member)"
+		}
+		return store.Each(ctx, "sum a board's past", p, sql, row, func() (err error) {
 			credit.Tally = tally.Tally()
-			return yield(&credit)
+			for i := 0; err == nil && i < len(tails); i++ {
+				if credit.Time >= tails[i].From {
+					err = yield(tails[i].Window, &credit)
+				}
+			}
+			return err
 		})
 	})
 }
@@ -54,7 +91,11 @@ func EachTally(ctx context.Context, store *history.Store, snap history.Snapshot,
 	if r, ok := w.Rounds(); ok {
 		return eachRounds(ctx, store, snap, r, from, read)
 	}
-	return eachStretch(ctx, store, snap, b, w, from, asOf, func(spans []calendar.Span, _ calendar.Span) error {
+	return eachStretch(ctx, store, snap, b, []windows.Tail{{Window: w, From: from}}, func(times calendar.Span) error {
+		spans, _ := w.StoredSpans(times, asOf)
+		if len(spans) == 0 {
+			return nil
+		}
 		instances := make([]windows.Instance, len(spans))
 		for i, span := range spans {
 			instances[i].Span = span
@@ -63,28 +104,44 @@ func EachTally(ctx context.Context, store *history.Store, snap history.Snapshot,
 	})
 }
 
-// eachStretch cuts the times from `from` on into stretches that one query can cover, and yields each with its
-// Window.StoredSpans. Where one stretch is not enough, it leaps over the times in which nothing happened.
-func eachStretch(ctx context.Context, store *history.Store, snap history.Snapshot, b *windows.Board, w *windows.Window, from, asOf int64,
-	yield func(spans []calendar.Span, times calendar.Span) error,
-) (err error) {
-	for rest := (calendar.Span{Start: from, End: windows.Forever}); !rest.Empty(); {
-		spans, covered := w.StoredSpans(rest, asOf)
-		if covered != rest {
-			if rest, err = busySpan(ctx, store, snap, b, w, rest); err != nil {
+// eachStretch cuts the times of some tails into stretches that one query can cover. Where one is not enough, it leaps over the times in which nothing happened.
+func eachStretch(ctx context.Context, store *history.Store, snap history.Snapshot, b *windows.Board, tails []windows.Tail, yield func(times calendar.Span) error) (err error) {
+	rest := calendar.Span{Start: windows.Forever, End: windows.Forever}
+	for _, t := range tails {
+		rest.Start = min(rest.Start, t.From)
+	}
+	var present int64
+	for _, position := range snap.Positions {
+		present = max(present, position.Clock)
+	}
+	for !rest.Empty() {
+		times := firstStretch(tails, rest)
+		switch {
+		case times == rest:
+		case times.Holds(present): // to look for its busy times would read nearly all the events once more
+			times.End = min(times.End, max(present+1, tails[0].Span(present).End))
+		default:
+			if rest, err = busySpan(ctx, store, snap, b, tails[0].Window, rest); err != nil || rest.Empty() {
 				return err
 			}
-			spans, covered = w.StoredSpans(rest, asOf)
+			times = firstStretch(tails, rest)
 		}
-		if len(spans) == 0 {
-			return nil
-		}
-		if err := yield(spans, covered); err != nil {
+		if err := yield(times); err != nil {
 			return err
 		}
-		rest.Start = covered.End
+		rest.Start = times.End
 	}
 	return nil
+}
+
+func firstStretch(tails []windows.Tail, times calendar.Span) calendar.Span {
+	for _, t := range tails {
+		if own := t.Of(times); !own.Empty() {
+			_, covered := t.StoredSpans(own, own.Start)
+			times.End = covered.End
+		}
+	}
+	return times
 }
 
 // busySpan narrows span to the times that have credits. It is empty if none has.

@@ -24,7 +24,7 @@ import (
 func prunedBoards(count int, rounds windows.Rounds) (targets []retention.Target) {
 	for seed := range count {
 		b := rapid.Custom(drawBoard).Example(seed)
-		b.Name, b.Where, b.Since = fmt.Sprint("b", seed), nil, nil
+		b.Name, b.Where, b.Since, b.Windows = fmt.Sprint("b", seed), nil, nil, b.Windows[:1]
 		b.Score = []windows.Itemized{nil, windows.Best{}, windows.Distinct{Field: "user"}, nil, windows.Latest{}, windows.Distinct{Field: "value"},
 			windows.Consecutive{Days: calendar.Period{Unit: calendar.Days, Zone: b.Zone}}}[seed%7]
 		w, sliding := b.Windows[0], windows.Sliding{Step: 5 * calendar.Minute, Length: 15 * calendar.Minute, Growth: b.Score == nil}

@@ -48,12 +48,7 @@ func TestRoundsAgreeWithTheNaiveModelHoweverFarTheyAreIndexed(t *testing.T) {
 		table := windows.Table{Board: b, Window: w, Span: calendar.Span{Start: clockChange, End: span.End}, Round: id, Scope: own[random.IntN(len(own))].Field(b.Per)}
 		plain := windows.Table{Board: b, Window: &windows.Window{Grace: kind.Grace, Kind: windows.All{Whole: span}}, Span: span, Scope: table.Scope}
 
-		var direct, summed []windows.Credit
-		for _, e := range events[:size] {
-			if c := (windows.Credit{}); b.Credit(&e, b.Points[e.Type], &c) {
-				direct = append(direct, c)
-			}
-		}
+		direct, summed := creditsOf(b, events[:size]), []windows.Credit{}
 		th.Check(t, boardsql.RoundCredits(t.Context(), store, snaps[size], b, w, []windows.Instance{table.Instance()}, func(c *windows.Credit) error {
 			summed = append(summed, *c)
 			summed[len(summed)-1].Attrs = slices.Clone(c.Attrs)

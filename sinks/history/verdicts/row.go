@@ -4,7 +4,7 @@ import (
 	"github.com/liverank/liverank/event"
 )
 
-// eventColumns selects a row of event_rows for an eventRow. Only Judged also reads Height.
+// eventColumns selects a row of event_rows for an eventRow. It leaves out Height.
 const eventColumns = `stream, entry_ms, entry_seq, toUnixTimestamp64Milli(arrived), toUnixTimestamp64Milli(ts), type, user, room, id,
 	combo, trace_id, value, attr_names, attr_values, toUInt8(verdict), rule, reason, worth, opens`
 
