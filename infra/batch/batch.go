@@ -1,13 +1,15 @@
 // Package batch lets many callers share reads of a store.
 //
 // Callers who ask while a read of their key is under way make up a batch, which shares the next read.
-// So a key has one read at a time, a lone caller waits for no timer, and no answer is older than its question.
+// So a key needs few reads, a lone caller waits for no timer, and no answer is older than its question.
 // With singleflight they would join the read under way, and could miss a write that they had just made.
 package batch
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -18,6 +20,9 @@ type Group[Key comparable, Question, Answer any] struct {
 	Timeout time.Duration
 	// MaxSize is the most questions in one read, or 0 for any number.
 	MaxSize int
+	// Overlap, if set, starts a batch before its turn once it has this many questions for each read under way.
+	// The store then works on one batch while the callers of another are served.
+	Overlap int
 	// Interval is the least time between the starts of two batches of one key.
 	Interval time.Duration
 	// Inline has a caller who finds no read under way do its own, under its own context.
@@ -25,7 +30,12 @@ type Group[Key comparable, Question, Answer any] struct {
 	Inline bool
 
 	mu     sync.Mutex
-	queues map[Key][]*batch[Question, Answer] // has an entry, perhaps empty, for each key that is being read
+	queues map[Key]*queue[Question, Answer] // of the keys that are being read
+}
+
+type queue[Question, Answer any] struct {
+	batches []*batch[Question, Answer]
+	early   atomic.Int64 // reads under way that did not wait for their turn
 }
 
 type batch[Question, Answer any] struct {
@@ -41,29 +51,46 @@ type batch[Question, Answer any] struct {
 // The answer may be shared, and must not be changed.
 func (g *Group[Key, Question, Answer]) Do(ctx context.Context, key Key, q Question) (answer Answer, index int, err error) {
 	g.mu.Lock()
-	queue, busy := g.queues[key]
-	if g.queues == nil {
-		g.queues = map[Key][]*batch[Question, Answer]{}
+	own, busy := g.queues[key]
+	if !busy {
+		if own = new(queue[Question, Answer]); g.queues == nil {
+			g.queues = map[Key]*queue[Question, Answer]{}
+		}
+		g.queues[key] = own
 	}
 	if !busy && g.Inline {
-		g.queues[key] = nil
 		g.mu.Unlock()
 		defer g.startNext(ctx, key)
 		answer, err = g.Read(ctx, key, []Question{q})
 		return answer, 0, err
 	}
-	if len(queue) == 0 || len(queue[len(queue)-1].questions) == g.MaxSize {
-		queue = append(queue, &batch[Question, Answer]{done: make(chan struct{})})
-		g.queues[key] = queue
+	if n := len(own.batches); n == 0 || len(own.batches[n-1].questions) == g.MaxSize {
+		own.batches = append(own.batches, &batch[Question, Answer]{done: make(chan struct{})})
 	}
-	b := queue[len(queue)-1]
+	b := own.batches[len(own.batches)-1]
 	index, b.questions = len(b.questions), append(b.questions, q)
 	b.waiting++
+	early := g.Overlap > 0 && len(own.batches) == 1 && len(b.questions) >= g.Overlap*int(1+own.early.Load())
+	if early {
+		own.batches = nil
+		own.early.Add(1)
+	}
 	g.mu.Unlock()
-	if !busy {
+	switch {
+	case early:
+		defer own.early.Add(-1)
+		g.read(ctx, key, b)
+	case !busy:
 		g.startNext(ctx, key)
 	}
+	return g.await(ctx, b, index)
+}
 
+func (g *Group[Key, Question, Answer]) await(ctx context.Context, b *batch[Question, Answer], index int) (none Answer, _ int, _ error) {
+	if ctx.Done() == nil { // a select costs several times as much
+		<-b.done
+		return b.answer, index, b.err
+	}
 	select {
 	case <-b.done:
 		return b.answer, index, b.err
@@ -71,8 +98,18 @@ func (g *Group[Key, Question, Answer]) Do(ctx context.Context, key Key, q Questi
 		g.mu.Lock()
 		defer g.mu.Unlock()
 		b.waiting--
-		return answer, 0, ctx.Err()
+		return none, 0, ctx.Err()
 	}
+}
+
+var errPanicked = errors.New("a shared read panicked")
+
+func (g *Group[Key, Question, Answer]) read(ctx context.Context, key Key, b *batch[Question, Answer]) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), g.Timeout)
+	defer cancel()
+	defer close(b.done)
+	b.err = errPanicked // unless it returns
+	b.answer, b.err = g.Read(ctx, key, b.questions)
 }
 
 // startNext reads for one batch after another, for as long as they gather.
@@ -84,10 +121,7 @@ func (g *Group[Key, Question, Answer]) startNext(ctx context.Context, key Key) {
 	go func() {
 		for b := first; b != nil; b = g.next(key) {
 			began := time.Now()
-			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), g.Timeout)
-			b.answer, b.err = g.Read(ctx, key, b.questions)
-			cancel()
-			close(b.done)
+			g.read(ctx, key, b)
 			time.Sleep(g.Interval - time.Since(began))
 		}
 	}()
@@ -97,10 +131,10 @@ func (g *Group[Key, Question, Answer]) startNext(ctx context.Context, key Key) {
 func (g *Group[Key, Question, Answer]) next(key Key) *batch[Question, Answer] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	queue := g.queues[key]
-	for i, b := range queue {
+	own := g.queues[key]
+	for i, b := range own.batches {
 		if b.waiting > 0 {
-			g.queues[key] = queue[i+1:]
+			own.batches = own.batches[i+1:]
 			return b
 		}
 	}

@@ -123,5 +123,5 @@ func (x *exchange) Write(data []byte) (int, error) {
 func (x *exchange) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	x.conn.hijacked = true
 	x.conn.forget()
-	return x.conn.socket, nil, x.conn.socket.SetDeadline(time.Time{})
+	return x.conn.Conn, nil, x.conn.Conn.SetDeadline(time.Time{})
 }

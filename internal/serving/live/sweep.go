@@ -41,11 +41,15 @@ func (h *Hub) sweep() {
 	}
 }
 
-// beat sends a heartbeat if the next sweep would be too late for it, and returns the viewer's socket.
+// beat sends a heartbeat if the next sweep would be too late for it, and returns the viewer's socket if that is to be looked at.
+// One that has just been written to need not be, as writes fail soon after a viewer has left.
 func (v *Viewer) beat(now time.Time) (socket int32) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	if v.conn != nil && !v.closed && now.Sub(v.lastSent) > heartbeatAfter-sweepEvery {
+	switch quiet := now.Sub(v.lastSent); {
+	case v.conn == nil || v.closed || quiet < sweepEvery:
+		return noSocket
+	case quiet > heartbeatAfter-sweepEvery:
 		v.write(heartbeat, now)
 	}
 	return v.descriptor

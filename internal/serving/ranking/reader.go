@@ -88,7 +88,7 @@ func New(cfg *config.Config, from Sources) *Reader {
 		live: from.Live, breaker: breaker.New(redisTimeout, redisx.IsUnavailable), warnings: rate.Sometimes{Interval: time.Minute},
 		history: historyTables{from.History, cfg.Streams, cfg.Regions}, scheduler: newScheduler(from.History), listed: newTimesListed(from.History),
 	}
-	r.pages.Read, r.pages.Timeout, r.pages.MaxSize, r.pages.Inline = r.readShared, sharedTimeout, mostSharing, true
+	r.pages.Read, r.pages.Timeout, r.pages.MaxSize, r.pages.Overlap, r.pages.Inline = r.readShared, sharedTimeout, mostSharing, enoughSharing, true
 	r.rounds.Read, r.rounds.Timeout, r.rounds.Inline = r.readRounds, sharedTimeout, true
 	return r
 }

@@ -13,6 +13,7 @@ import (
 
 const (
 	mostSharing   = 200 // readers of one script, which then runs for about a millisecond
+	enoughSharing = 24  // to be worth a script of their own
 	sharedTimeout = 5 * time.Second
 	// A crowd's page is made again only when Redis says that its table has changed, or after this long, for what is kept
 	// apart from scores: profiles, and the state that follows from the clock.
@@ -36,9 +37,9 @@ type sharedPage struct {
 	made    time.Time
 }
 
-// sharePage answers from Redis alone.
+// sharePage answers from Redis alone. That is so soon that a reader who leaves waits for it too.
 func (r *Reader) sharePage(ctx context.Context, q *windows.Query) (*Page, error) {
-	shared, reader, err := r.pages.Do(ctx, plainPage{q.Table, q.Present, q.EndAsOf, q.Offset, q.Limit}, q.Me)
+	shared, reader, err := r.pages.Do(context.WithoutCancel(ctx), plainPage{q.Table, q.Present, q.EndAsOf, q.Offset, q.Limit}, q.Me)
 	if err != nil {
 		return nil, err
 	}
