@@ -58,3 +58,25 @@ func TestCallersWhoLeaveFailNobodyAndCostNoRead(t *testing.T) {
 		}
 	})
 }
+
+func TestABatchOverlapsOnceItIsLargeEnough(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reads [][]int
+		var callers sync.WaitGroup
+		g := echo(&reads, true)
+		g.MaxSize, g.Overlap = 5, 2
+		for q := range 14 {
+			callers.Go(func() {
+				if answer, i, err := g.Do(context.Background(), "key", q); err != nil || answer[i] != q {
+					t.Errorf("question %d got index %d of %v, and %v", q, i, answer, err)
+				}
+			})
+			synctest.Wait()
+		}
+		early := fmt.Sprint(reads)
+		callers.Wait()
+		if later := fmt.Sprint(reads[3:]); early != "[[0] [1 2] [3 4 5 6]]" || later != "[[7 8 9 10 11] [12 13]]" {
+			t.Errorf("read %s at once, and %s in turn", early, later)
+		}
+	})
+}

@@ -46,11 +46,15 @@ func (w *Watcher) Scored(ctx context.Context, stream string, before event.Positi
 	if slices.ContainsFunc(slices.Collect(maps.Keys(targets)), func(name shardName) bool { return name.board.Flush > 0 }) {
 		w.checkpoints.Wake(ctx, checkpoint.ScoreSums)
 	}
-	waking := false
-	err = w.checkpoints.Until(ctx, checkpoint.ScoreSums, judged, func() (reached bool, err error) {
-		reached, waking, err = w.reached(ctx, func(name shardName) event.Positions { return targets[name] })
-		return reached, err
-	})
+	// Like a page, it first trusts the catalog as last read: the cursors of replaced keys are deleted.
+	targetOf := func(name shardName) event.Positions { return targets[name] }
+	reached, waking, err := w.reachedIn(ctx, w.builder.Store.Seen(), targetOf)
+	if err == nil && !reached {
+		err = w.checkpoints.Until(ctx, checkpoint.ScoreSums, judged, func() (_ bool, err error) {
+			reached, waking, err = w.reached(ctx, targetOf)
+			return reached, err
+		})
+	}
 	if err != nil || !waking {
 		return err
 	}
@@ -72,11 +76,15 @@ func (w *Watcher) onBoards(ctx context.Context, target event.Positions) error {
 
 // reached reports whether each shard that has a target is built, and holds the ledgers up to it, and whether any has a scope that is waking.
 func (w *Watcher) reached(ctx context.Context, targetOf func(shardName) event.Positions) (reached, waking bool, err error) {
-	store := w.builder.Store
-	catalog, err := store.Catalog(ctx)
+	catalog, err := w.builder.Store.Catalog(ctx)
 	if err != nil {
 		return false, false, err
 	}
+	return w.reachedIn(ctx, catalog, targetOf)
+}
+
+func (w *Watcher) reachedIn(ctx context.Context, catalog *boards.Catalog, targetOf func(shardName) event.Positions) (reached, waking bool, err error) {
+	store := w.builder.Store
 	var shards []*boards.Shard
 	for _, board := range w.builder.Kept() {
 		generation, built := store.Current(catalog, board)

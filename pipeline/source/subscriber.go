@@ -43,16 +43,22 @@ func (in *Stream) follow(ctx context.Context, after event.EntryID, wakeups <-cha
 			emit(b.Message(ctx))
 		}
 		second = b.Probe.Now / 1000
-		if b.Len == 0 {
+		if b.Len > 0 {
+			after, count = b.Last, next
+		}
+		if b.Len == 0 || b.Drained && woken(wakeups, gathering(b.Len, began)-time.Since(began)) {
+			// A wake-up is often for entries that were just read, and this costs less than a read that finds none.
 			in.await(ctx, after, time.Duration(1000-b.Probe.Now%1000)*time.Millisecond)
-			continue
 		}
-		if after, count = b.Last, next; b.Drained {
-			select {
-			case <-time.After(gathering(b.Len, began) - time.Since(began)):
-			case <-wakeups:
-			}
-		}
+	}
+}
+
+func woken(wakeups <-chan struct{}, patience time.Duration) bool {
+	select {
+	case <-wakeups:
+		return true
+	case <-time.After(patience):
+		return false
 	}
 }
 

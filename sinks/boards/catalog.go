@@ -106,6 +106,9 @@ func (s *Store) Catalog(ctx context.Context) (*Catalog, error) {
 	return c, err
 }
 
+// Seen is the catalog as this process last read it.
+func (s *Store) Seen() *Catalog { return s.seen.Load() }
+
 // Intact reports whether Redis has dropped no keys, but for those from whose loss recovery has begun.
 func Intact(ctx context.Context, client *redisx.Client) (bool, error) {
 	c, _, err := readCatalog(ctx, client)

@@ -260,7 +260,7 @@ func (m *itemEdit) writeItems(p *redisx.Program, key string, names []string) {
 // Items reads the tallies of a member's items in a table that does not slide, or returns windows.ErrNotKept.
 // It is for a table that Page has just answered for.
 func (s *Store) Items(ctx context.Context, t windows.Table, member string) (map[string]windows.Tally, error) {
-	g, current := s.Current(s.seen.Load(), t.Board)
+	g, current := s.Current(s.Seen(), t.Board)
 	if !current {
 		return nil, windows.ErrNotKept
 	}

@@ -32,7 +32,7 @@ var (
 
 // Page answers a query in one round trip, or returns windows.ErrNotKept.
 func (s *Store) Page(ctx context.Context, q windows.Query) (windows.Page, error) {
-	catalog, fresh := s.seen.Load(), false
+	catalog, fresh := s.Seen(), false
 	for range slideWaits {
 		page, err := windows.Page{}, errClosed
 		if g, current := s.Current(catalog, q.Board); current {
