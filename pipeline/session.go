@@ -8,6 +8,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
+	"github.com/liverank/liverank/infra/wait"
 )
 
 // Session is a stage at work, from its last commit until its first failure.
@@ -25,13 +26,13 @@ type Session struct {
 // Repeat calls job again and again. The job waits for its own time.
 func (s *Session) Repeat(job func(context.Context) error) { s.jobs = append(s.jobs, job) }
 
-// Every calls job at once, and then after each pause or wake-up, telling it which of the two it was.
+// Every calls job at once, and then after about each pause or after a wake-up, telling it which of the two it was.
 func (s *Session) Every(pause time.Duration, wakeups <-chan struct{}, job func(ctx context.Context, woken bool) error) {
-	var wait time.Duration
+	var next time.Duration
 	s.Repeat(func(ctx context.Context) error {
-		defer func() { wait = pause }()
+		defer func() { next = wait.About(pause) }()
 		select {
-		case <-time.After(wait):
+		case <-time.After(next):
 			return job(ctx, false)
 		case <-wakeups:
 			return job(ctx, true)

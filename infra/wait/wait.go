@@ -18,6 +18,16 @@ func Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
+// About is a pause near d for periodic work. Such pauses end together, on the clock's half seconds,
+// because waking up costs an idle process more than its work does.
+func About(d time.Duration) time.Duration {
+	const beat = time.Second / 2
+	if d < beat {
+		return d
+	}
+	return time.Until(time.Now().Add(d).Round(beat))
+}
+
 // Poll calls done, quickly at first and then more slowly, until it returns true or an error.
 func Poll(ctx context.Context, done func() (bool, error)) error {
 	return poll(ctx, time.Millisecond, 50*time.Millisecond, done)

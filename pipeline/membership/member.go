@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/liverank/liverank/infra/redisx"
+	"github.com/liverank/liverank/infra/wait"
 	"github.com/liverank/liverank/pipeline/notify"
 )
 
@@ -78,7 +79,7 @@ func (m *Member) Run(ctx context.Context) {
 		}
 		failing = err != nil
 		select {
-		case <-time.After(beatEvery):
+		case <-time.After(wait.About(beatEvery)):
 		case <-m.wake:
 		case <-wakeups:
 		case <-ctx.Done():

@@ -11,6 +11,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill/message"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/infra/wait"
 	"github.com/liverank/liverank/pipeline"
 	"github.com/liverank/liverank/pipeline/checkpoint"
 	"github.com/liverank/liverank/pipeline/ledger"
@@ -186,7 +187,7 @@ func (s *Stage) flushDue(ctx context.Context, waiting urgency) error {
 
 // checkCatalog ends the session if a board has new keys, or if a ledger that started again has made one sound.
 func (s *Stage) checkCatalog(ctx context.Context) error {
-	s.poll.Reset(catalogPoll)
+	s.poll.Reset(wait.About(catalogPoll))
 	catalog, err := s.Store.Catalog(ctx)
 	if err != nil {
 		return err

@@ -94,7 +94,7 @@ func (s Stage) purgeProcesses(ctx context.Context) error {
 
 // Follow calls forget after each purge, until ctx ends. It is to drop all that the process has cached.
 func Follow(ctx context.Context, client func() *redisx.Client, forget func()) {
-	for last := ""; wait.Sleep(ctx, followEvery) == nil; {
+	for last := ""; wait.Sleep(ctx, wait.About(followEvery)) == nil; {
 		c := client()
 		if purged, err := c.Get(ctx, purgedKey(c)).Result(); err == nil && purged != last {
 			last = purged

@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/liverank/liverank/infra/telemetry"
@@ -34,8 +33,7 @@ type Viewer struct {
 
 	mu         sync.Mutex
 	conn       net.Conn
-	socket     syscall.RawConn // nil if the connection has none
-	descriptor int32           // of the socket, or noSocket
+	descriptor int32 // of conn's socket, or noSocket; it is good until closed is set
 	closed     bool
 	lastSent   time.Time
 	queueing   bool // before Attach, and while drain runs
@@ -55,8 +53,8 @@ func (v *Viewer) Attach(conn net.Conn, head []byte) {
 	v.conn, v.lastSent = conn, time.Now()
 	if tcp, ok := conn.(*net.TCPConn); ok {
 		_ = tcp.SetWriteBuffer(socketBuffer)
-		v.socket, _ = tcp.SyscallConn()
-		_ = v.socket.Control(func(fd uintptr) { v.descriptor = int32(fd) })
+		socket, _ := tcp.SyscallConn()
+		_ = socket.Control(func(fd uintptr) { v.descriptor = int32(fd) })
 	}
 	// Viewers who lose a server together do not come back together.
 	head = slices.Concat(slices.Insert(v.queue, 0, fmt.Appendf(head, "retry: %d\n\n", 1000+rand.N(4000)))...)
@@ -91,14 +89,11 @@ func (v *Viewer) write(data []byte, now time.Time) bool {
 }
 
 // writeAtOnce returns how much the socket took. Any failure is left for drain to meet.
-func (v *Viewer) writeAtOnce(data []byte) (written int) {
-	if v.socket != nil {
-		_ = v.socket.Write(func(fd uintptr) bool {
-			written, _ = syscall.Write(int(fd), data)
-			return true
-		})
+func (v *Viewer) writeAtOnce(data []byte) int {
+	if v.descriptor == noSocket {
+		return 0
 	}
-	return max(written, 0)
+	return max(writeSocket(v.descriptor, data), 0)
 }
 
 // drain writes the queue out, at the viewer's own pace.

@@ -50,7 +50,7 @@ func Follow(ctx context.Context, list *access.Revocations, client func() *redisx
 		} else if failures == quietFailures {
 			log.Warn("neither store tells of revoked tokens; until one does, this process hears of no new revocation", "error", err)
 		}
-		_ = wait.Sleep(ctx, followEvery)
+		_ = wait.Sleep(ctx, wait.About(followEvery))
 	}
 }
 
