@@ -8,7 +8,6 @@ package httpserver
 
 import (
 	"context"
-	"log/slog"
 	"net"
 	"net/http"
 	"time"
@@ -46,9 +45,14 @@ func New(handler http.Handler) *Server {
 		},
 		StreamRequestBody: true, DisablePreParseMultipartForm: true, CloseOnShutdown: true,
 		NoDefaultServerHeader: true, NoDefaultContentType: true,
-		Logger: slog.NewLogLogger(slog.DiscardHandler, slog.LevelDebug), // it tells only of bad requests, and may quote their tokens
+		Logger: silent{},
 	}}
 }
+
+// silent is fasthttp's log, which tells only of bad requests and hijacked connections, and may quote tokens.
+type silent struct{}
+
+func (silent) Printf(string, ...any) {}
 
 // Serve returns nil once the listener, which must be TCP's, is closed.
 // When ctx ends, so do all its connections but the hijacked ones.
