@@ -52,7 +52,6 @@ func (b *Board) countedSQL(p sqltext.Params, w *Window, instances []Instance, ro
 		parts.round, parts.spanStart, parts.spanEnd, credits(p, w, parts.times, rows.And(parts.counts), parts.weight))
 }
 
-
 // cellsSQL merges credits by scope, Cell and some more columns.
 func (b *Board) cellsSQL(credits, columns string) string {
 	return "(SELECT *, " + cellSQL + " AS cell FROM (" + mergedSQL(b.ScoreKind().mergeSQL(), credits, "scope, member, item, "+columns) + "))"
