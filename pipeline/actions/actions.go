@@ -33,7 +33,7 @@ func New(client *redisx.Client) *Log {
 // Decode reads an entry of the ledger. It returns nil for the empty one with which a ledger starts.
 func Decode(entry *ledger.Entry) (*event.Action, error) {
 	if entry.Body == "" {
-		return nil, nil //nolint:nilnil // no action is not a failure
+		return nil, nil
 	}
 	var action event.Action
 	if err := json.Unmarshal([]byte(entry.Body), &action); err != nil {

@@ -30,17 +30,17 @@ var remembered = []string{event.BanAction, event.LiftAction, event.HideAction, e
 // remember notes an action in the memory. earlier is the ban that it ends, if any.
 func (l *Log) remember(p *redisx.Program, action, earlier *event.Action) {
 	if earlier != nil {
-		text, _ := json.Marshal(endedBan{Ban: earlier, Until: action.At}) //nolint:errchkjson // it was encoded once already
+		text, _ := json.Marshal(endedBan{Ban: earlier, Until: action.At}) // cannot fail: it was encoded once already
 		p.Command("RPUSH", l.endedKey()).Bytes(text)
 	}
 	switch action.Kind {
 	case event.BanAction:
-		text, _ := json.Marshal(action) //nolint:errchkjson // it was encoded once already
+		text, _ := json.Marshal(action) // cannot fail: it was encoded once already
 		p.Command("HSET", l.MemoryKey()).Arg(action.Subject).Bytes(text)
 	case event.LiftAction:
 		p.Command("HDEL", l.MemoryKey()).Arg(action.Subject)
 	case event.HideAction:
-		text, _ := json.Marshal(action) //nolint:errchkjson // it was encoded once already
+		text, _ := json.Marshal(action) // cannot fail: it was encoded once already
 		p.Command("HSET", l.hiddenKey()).Arg(action.Subject).Bytes(text).Command("SET", l.hidingsKey()).Arg(rand.Text())
 	case event.UnhideAction:
 		p.Command("HDEL", l.hiddenKey()).Arg(action.Subject).Command("SET", l.hidingsKey()).Arg(rand.Text())
@@ -113,7 +113,7 @@ func (l *Log) BanOn(ctx context.Context, field, value string) (ban *event.Action
 func (l *Log) banOf(ctx context.Context, subject string) (*event.Action, error) {
 	text, err := l.client.HGet(ctx, l.MemoryKey(), subject).Result()
 	if errors.Is(err, redis.Nil) {
-		return nil, nil //nolint:nilnil // no ban is not a failure
+		return nil, nil
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading a ban: %w", err)

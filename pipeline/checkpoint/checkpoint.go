@@ -98,7 +98,7 @@ func (s *Store) SavePart(ctx context.Context, stage string, positions event.Posi
 func (s *Store) save(ctx context.Context, stage string, c Checkpoint, whole bool) error {
 	args := []any{whole, versionField, c.Version}
 	for name, p := range c.Positions {
-		text, _ := json.Marshal(p) //nolint:errchkjson // numbers only
+		text, _ := json.Marshal(p) // cannot fail: numbers only
 		args = append(args, positionField+name, text)
 	}
 	if err := save.Run(ctx, s.client, []string{s.client.Control(keyPrefix + stage)}, args...).Err(); err != nil {

@@ -34,6 +34,6 @@ func Held(ctx context.Context, client *redisx.Client) (verdicts.Backlog, error) 
 
 func (s *Stage) saveHeld(ctx context.Context, held verdicts.Backlog) error {
 	s.held = held
-	text, _ := json.Marshal(memory{held}) //nolint:errchkjson // numbers only
+	text, _ := json.Marshal(memory{held}) // cannot fail: numbers only
 	return s.writer.WriteMemory(ctx, new(redisx.Program).Command("SET", s.writer.MemoryKey()).Bytes(text))
 }

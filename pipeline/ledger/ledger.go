@@ -183,7 +183,7 @@ func (l *Ledger) setFloor(ctx context.Context, p event.Position) error {
 	if err := l.Check(ctx, p); err != nil {
 		return err
 	}
-	floor, _ := json.Marshal(p) //nolint:errchkjson // numbers only
+	floor, _ := json.Marshal(p) // cannot fail: numbers only
 	return annotate.Run(ctx, l.client, []string{l.headKey()}, floorField, floor, "", false).Err()
 }
 

@@ -51,7 +51,7 @@ func (j *Judged) Message(ctx context.Context) *message.Message {
 		deltas = binary.AppendUvarint(binary.AppendVarint(deltas, delta.Expires), uint64(len(delta.Data)))
 		deltas = append(deltas, delta.Data...)
 	}
-	judged, _ := json.Marshal(j) //nolint:errchkjson // numbers and text only
+	judged, _ := json.Marshal(j) // cannot fail: numbers and text only
 	msg := message.NewMessageWithContext(ctx, j.State.Position.Entry.String(), j.Body)
 	msg.Metadata = message.Metadata{judgedKey: string(judged), deltasKey: subscriber.Text(deltas)}
 	return msg

@@ -29,6 +29,6 @@ func (l *Ledger) Unscored(ctx context.Context) ([]windows.Unscored, error) {
 
 // saveUnscored replaces those counts as part of a commit, so that no event is counted twice.
 func (l *Ledger) saveUnscored(p *redisx.Program, counts []windows.Unscored) {
-	text, _ := json.Marshal(counts) //nolint:errchkjson // text and whole numbers only
+	text, _ := json.Marshal(counts) // cannot fail: text and whole numbers only
 	p.Command("SET", l.unscoredKey()).Bytes(text)
 }

@@ -135,7 +135,7 @@ func (w *Writer) restart(ctx context.Context, history History, restore Restore) 
 	}
 	w.archived, w.State = from, State{Position: from, Count: source.Count{Lost: w.State.Count.Lost, Unsure: true}}
 	empty := new(redisx.Program).Command("UNLINK", w.key).Command("UNLINK", w.MemoryKey()).Command("DEL", w.headKey())
-	floor, _ := json.Marshal(from) //nolint:errchkjson // numbers only
+	floor, _ := json.Marshal(from) // cannot fail: numbers only
 	if err := w.WriteMemory(ctx, empty.Command("HSET", w.headKey()).Arg(floorField).Bytes(floor)); err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (w *Writer) prepare(commits ...Commit) (entry *Entry, _ *redisx.Write) {
 			before = c.Before
 		}
 	}
-	state, _ := json.Marshal(w.State) //nolint:errchkjson // numbers only
+	state, _ := json.Marshal(w.State) // cannot fail: numbers only
 	p.Command("HSET", w.headKey()).Arg(stateField).Bytes(state)
 	return entry, new(redisx.Write).Add(w.guard, p).Before(before)
 }

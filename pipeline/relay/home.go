@@ -83,7 +83,7 @@ func (h home) resume(ctx context.Context, region string, now int64) error {
 	resumed := &event.Action{Kind: event.ResumeAction, Subject: region, At: now, Detail: json.RawMessage("{}"), By: membership.ProcessName()}
 	_, err = log.Append(ctx, head.Position, func(later []event.Action) (*event.Action, error) {
 		if slices.ContainsFunc(later, func(a event.Action) bool { return a.Kind == resumed.Kind && a.Subject == region }) {
-			return nil, nil //nolint:nilnil // another relay came first
+			return nil, nil // another relay came first
 		}
 		return resumed, nil
 	})
@@ -97,7 +97,7 @@ func (h home) deliver(ctx context.Context, p *transfer, follows bool) (added int
 	if follows {
 		pipe.XRead(ctx, &redis.XReadArgs{Streams: []string{h.Name, preceding(p.from).String()}, Count: 1, Block: overtakingWait})
 	}
-	count, _ := json.Marshal(p.count) //nolint:errchkjson // numbers only
+	count, _ := json.Marshal(p.count) // cannot fail: numbers only
 	copied := pipe.Eval(ctx, copyScript, []string{h.Name, h.RelayKey()},
 		p.inbox, p.from.String(), p.to.String(), p.entries, count, p.waiting, p.inboxTime, p.drained, p.resumes)
 	_, _ = pipe.Exec(ctx) // a wait that runs out shows as a gap

@@ -30,7 +30,7 @@ const readKey = "read"
 
 // Message has the entries as its payload, and where they stand in the stream in its metadata.
 func (b *Batch) Message(ctx context.Context) *message.Message {
-	read, _ := json.Marshal(b) //nolint:errchkjson // numbers only
+	read, _ := json.Marshal(b) // cannot fail: numbers only
 	msg := message.NewMessageWithContext(ctx, b.Last.String(), subscriber.Payload(b.packed))
 	msg.Metadata.Set(readKey, string(read))
 	return msg

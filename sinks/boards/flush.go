@@ -80,7 +80,7 @@ func (s *Store) Flush(ctx context.Context, flushes []Flush) error {
 	var positions []byte
 	for i, p := range plans {
 		if i == 0 || !maps.Equal(p.To, plans[i-1].To) {
-			positions, _ = json.Marshal(p.To) //nolint:errchkjson // numbers only
+			positions, _ = json.Marshal(p.To) // cannot fail: numbers only
 		}
 		programs, err := p.programs(&w, positions)
 		if err != nil {
@@ -204,7 +204,7 @@ func (p *plan) programs(w *editWriter, positions []byte) ([]*redisx.Program, err
 	}
 	last := programs[len(programs)-1].Command("HSET", cursor).Arg("positions").Bytes(positions).Arg("as_of").Int(p.asOf)
 	if p.regions != nil {
-		clocks, _ := json.Marshal(p.regions) //nolint:errchkjson // names and numbers only
+		clocks, _ := json.Marshal(p.regions) // cannot fail: names and numbers only
 		last.Arg("regions").Bytes(clocks)
 	}
 	if len(p.spent) > 0 {

@@ -111,7 +111,7 @@ func pageArguments(q *windows.Query) []any {
 	const farthest = 1 << 40 // past any table, and exact in Lua
 	args := []any{expirySeconds, min(q.Offset, farthest), min(q.Limit, farthest), q.Around, "", "", "", "", q.Known, ""}
 	if len(q.Hidden) > 0 {
-		args[9], _ = json.Marshal(q.Hidden) //nolint:errchkjson // text only
+		args[9], _ = json.Marshal(q.Hidden) // cannot fail: text only
 	}
 	if len(q.Members) > 0 {
 		args[2] = 0 // the entries are picked from those looked up

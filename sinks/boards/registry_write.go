@@ -93,7 +93,7 @@ func (w *RegistryWriter) Clear() {
 
 // Put stores a round, but for its scopes.
 func (w *RegistryWriter) Put(field string, round *Registered) {
-	marks, _ := json.Marshal(round) //nolint:errchkjson // numbers and text only
+	marks, _ := json.Marshal(round) // cannot fail: numbers and text only
 	name := roundName(field, round.Round.Round)
 	w.program().Command("HSET", w.registry.spans).Arg(name).Arg(encodeSpan(round.Round)).Command("HSET", w.registry.marks).Arg(name).Bytes(marks)
 }
@@ -120,7 +120,7 @@ func (w *RegistryWriter) CutList(field string, scope RoundScope, round windows.R
 
 // Commit sends the changes and the cursor that covers them.
 func (w *RegistryWriter) Commit(ctx context.Context, c *RegistryCursor) error {
-	state, _ := json.Marshal(c) //nolint:errchkjson // numbers and text only
+	state, _ := json.Marshal(c) // cannot fail: numbers and text only
 	w.program().Command("HSET", w.registry.cursor).
 		Arg("fingerprint").Arg(w.registry.fingerprint).Arg("as_of").Arg(strconv.FormatInt(c.AsOf, 10)).Arg("state").Bytes(state)
 	write := new(redisx.Write).Add(w.guard, w.programs...)

@@ -82,7 +82,7 @@ func (w *Writer) Index(ctx context.Context, all map[string]Series) (changed bool
 }
 
 func (w *Writer) set(p *redisx.Program, field string, value any) {
-	if text, _ := json.Marshal(value); string(text) != w.fields[field] { //nolint:errchkjson // numbers and strings only
+	if text, _ := json.Marshal(value); string(text) != w.fields[field] { // cannot fail: numbers and strings only
 		p.Command("HSET", w.store.stateKey).Arg(field).Bytes(text)
 		w.fields[field] = string(text)
 	}

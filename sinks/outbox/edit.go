@@ -48,6 +48,6 @@ func (s *Store) Edit(ctx context.Context, webhook string, editCursor func(string
 }
 
 func (m *Message) encode() string {
-	text, _ := json.Marshal(m) //nolint:errchkjson // numbers and text only
+	text, _ := json.Marshal(m) // cannot fail: numbers and text only
 	return string(text)
 }

@@ -32,7 +32,7 @@ const (
 
 // poll reads one page for all the topics that show it. Those with a `me` have a poll apart, as it may have to wait its turn.
 type poll struct {
-	ctx    context.Context //nolint:containedctx // it ends with the last topic
+	ctx    context.Context // it ends with the last topic
 	stop   context.CancelFunc
 	topics map[*topic]struct{} // under the hub's lock
 }
@@ -126,7 +126,7 @@ func (h *Hub) refresh(ctx context.Context, topics []*topic) (pause time.Duration
 // ownEntries finds the entry of each topic's `me` that is listed: on the page if it is there, else in one more read.
 func ownEntries(ctx context.Context, boards Boards, request ranking.PageRequest, page *ranking.Page, topics []*topic) (map[string]*ranking.Entry, error) {
 	if topics[0].page.Me == "" {
-		return nil, nil //nolint:nilnil // none is asked for
+		return nil, nil
 	}
 	own := map[string]*ranking.Entry{}
 	note := func(entries []ranking.Entry) {

@@ -127,7 +127,7 @@ func (m *Service) Record(ctx context.Context, kind, subject string, detail any, 
 		sent := false
 		reached, err = m.log.Append(ctx, head.Position, func(later []event.Action) (*event.Action, error) {
 			if sent && slices.ContainsFunc(later, func(a event.Action) bool { return same(&a, own) }) {
-				return nil, nil //nolint:nilnil // its reply was lost
+				return nil, nil // its reply was lost
 			}
 			sent = true
 			return own, nil

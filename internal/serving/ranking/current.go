@@ -14,7 +14,7 @@ import (
 func (r *Reader) currentRun(ctx context.Context, q windows.Query, source Source, trusted bool, now int64) (*windows.Score, error) {
 	kind, counts := q.Board.Score.(windows.Consecutive)
 	if !counts {
-		return nil, nil //nolint:nilnil // other boards have none
+		return nil, nil
 	}
 	if source == FromRedis {
 		days, err := breaker.Do(ctx, r.breaker, func(ctx context.Context) (map[string]windows.Tally, error) { return r.live.Items(ctx, q.Table, q.Me) })

@@ -81,7 +81,7 @@ func (r *Reader) roundBefore(ctx context.Context, q windows.Query, s Selector) (
 	q.Span, q.Round, q.EndAsOf = found[0].Span, found[0].Round, asOf
 	s.Scope, s.Round = q.Scope, q.Round           // a cursor may have named the scope
 	if _, refused := r.board(s); refused != nil { // a grant of one round shows nothing of another
-		return q, false, nil //nolint:nilerr // the ranks are then null
+		return q, false, nil // the ranks are then null
 	}
 	q, err = r.roundAsFinalized(ctx, q, p)
 	return q, true, err

@@ -25,7 +25,7 @@ type origin struct {
 }
 
 func (o origin) encode() string {
-	text, _ := json.Marshal(o) //nolint:errchkjson // strings only
+	text, _ := json.Marshal(o) // cannot fail: strings only
 	return string(text)
 }
 
@@ -45,7 +45,7 @@ func (s *Service) Record(ctx context.Context) (event.Position, error) {
 		}
 		force, err := membership.InForce(ctx, s.redis)
 		if errors.Is(err, membership.ErrNoConfiguration) || err == nil && force.Since <= at {
-			return nil, nil //nolint:nilnil // Redis has lost a change, which the workers are about to put back
+			return nil, nil // Redis has lost a change, which the workers are about to put back
 		}
 		if err != nil {
 			return nil, err

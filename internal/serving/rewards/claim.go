@@ -88,13 +88,13 @@ func (c *pendingClaim) attempt(ctx context.Context) (*event.Action, error) {
 	var paid *event.Action
 	reached, err := c.log.Append(ctx, v.known, func(later []event.Action) (*event.Action, error) {
 		if paid = claimAmong(later, func(subject string) bool { return subject == own.Subject }); paid != nil {
-			return nil, nil //nolint:nilnil // nothing is to be appended
+			return nil, nil
 		}
 		if !v.fixed && claimAmong(later, func(subject string) bool { return strings.HasPrefix(subject, v.table) }) != nil {
-			return nil, nil //nolint:nilnil // its terms are read from history by the next attempt
+			return nil, nil // its terms are read from history by the next attempt
 		}
 		if slices.ContainsFunc(later, func(a event.Action) bool { return a.Kind == event.RewriteAction }) {
-			return nil, nil //nolint:nilnil // an erasure may have renamed what was read, so the next attempt reads it again
+			return nil, nil // an erasure may have renamed what was read, so the next attempt reads it again
 		}
 		paid = own
 		return own, c.eligible(ctx, v.standings.Board.Rank)

@@ -29,7 +29,7 @@ type body[Data any] struct {
 }
 
 func (b body[Data]) String() string {
-	text, _ := json.Marshal(b) //nolint:errchkjson // this package's own structs
+	text, _ := json.Marshal(b) // cannot fail: this package's own structs
 	return string(text)
 }
 

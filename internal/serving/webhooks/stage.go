@@ -117,7 +117,7 @@ func (s *Stage) openCursor(ctx context.Context) (err error) {
 }
 
 func (c cursor) String() string {
-	text, _ := json.Marshal(c) //nolint:errchkjson // numbers and text only
+	text, _ := json.Marshal(c) // cannot fail: numbers and text only
 	return string(text)
 }
 

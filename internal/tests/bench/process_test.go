@@ -27,7 +27,7 @@ var roles = map[string]func(listener net.Listener, arguments []string) error{
 	"worker": serveWorker,
 	"relay":  serveRelay,
 	"loop":   baseline(func(_ net.Listener, client *redis.Client) error { return zincrbyLoop(client, 1<<60) }),
-	"pages":  baseline(func(l net.Listener, client *redis.Client) error { return http.Serve(l, bareHandler(client)) }), //nolint:gosec // on loopback
+	"pages":  baseline(func(l net.Listener, client *redis.Client) error { return http.Serve(l, bareHandler(client)) }),
 	"fanout": baseline(plainFanOut),
 }
 

@@ -70,7 +70,7 @@ func bareHandler(client *redis.Client) http.HandlerFunc {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(struct { //nolint:errchkjson // the client sees a failure
+		_ = json.NewEncoder(w).Encode(struct {
 			Entries []redis.Z
 			Rank    int64
 		}{top.Val(), rank.Val()})

@@ -81,7 +81,7 @@ func plainFanOut(listener net.Listener, client *redis.Client) error {
 	var mu sync.Mutex
 	byRoom := map[any][]chan string{}
 	go func() {
-		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { //nolint:gosec // on loopback
+		_ = http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			own := make(chan string, giftsPerRoom)
 			mu.Lock()
 			byRoom[r.FormValue("room")] = append(byRoom[r.FormValue("room")], own)

@@ -25,7 +25,7 @@ func (im *Import) Commit(ctx context.Context) (*Result, error) {
 		if !errors.Is(err, runs.ErrSuperseded) {
 			return result, err
 		}
-		earlier.patience = 2*max(earlier.patience, time.Since(began)) + rand.N(time.Second) //nolint:gosec // jitter
+		earlier.patience = 2*max(earlier.patience, time.Since(began)) + rand.N(time.Second)
 		if err := awaitRival(ctx, im.store, earlier.from, earlier.patience); err != nil {
 			return nil, err
 		}
@@ -69,7 +69,7 @@ func (im *Import) tryCommit(ctx context.Context, last *attempt) (*Result, error)
 			return nil, err
 		}
 	}
-	next := event.Position{Seq: last.from + 1, Tag: rand.Uint64(), Clock: time.Now().UnixMilli()} //nolint:gosec // unique, not secret
+	next := event.Position{Seq: last.from + 1, Tag: rand.Uint64(), Clock: time.Now().UnixMilli()}
 	last.result.Entry = next.Seq
 	return last.result, w.Commit(ctx, event.Positions{event.ImportLedger: next})
 }

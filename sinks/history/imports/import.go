@@ -52,7 +52,7 @@ func Begin(ctx context.Context, store *history.Store) (*Import, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := fmt.Sprintf("%s_%016x", scratchName(time.Now()), rand.Uint64()) //nolint:gosec // unique, not secret
+	name := fmt.Sprintf("%s_%016x", scratchName(time.Now()), rand.Uint64())
 	im := &Import{
 		store: store, name: name, read: name + "_read", shared: name + "_shared", compared: name + "_compared",
 		filling: &batch{}, sending: &batch{}, sent: make(chan error, 1),

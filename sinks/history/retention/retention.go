@@ -89,7 +89,7 @@ func (d *Draft) Write(ctx context.Context, snap history.Snapshot, t Terms) (coun
 	for name, times := range d.times {
 		d.prune.Dropped[name] = times.With(last.Dropped[name])
 	}
-	text, _ := json.Marshal(d.prune) //nolint:errchkjson // numbers and text only
+	text, _ := json.Marshal(d.prune) // cannot fail: numbers and text only
 	return counts, history.InsertRows(ctx, d.store, "prune_rows", "run, seq, prune", []history.Prune{d.prune}, func(pr *history.Prune) []any {
 		return []any{pr.Run, pr.Seq, string(text)}
 	})

@@ -21,7 +21,7 @@ func Install(ctx context.Context, store *history.Store) (string, error) {
 			return id, err
 		}
 		if err := decideInstallation(ctx, store); errors.Is(err, ErrSuperseded) {
-			time.Sleep(rand.N(patience)) //nolint:gosec // jitter, so that a rival can finish
+			time.Sleep(rand.N(patience)) // jitter, so that a rival can finish
 		} else if err != nil {
 			return "", err
 		}
@@ -36,7 +36,7 @@ func decideInstallation(ctx context.Context, store *history.Store) error {
 	}
 	decided := w.Positions()[installationLedger]
 	if decided.Seq == 0 {
-		decided = event.Position{Seq: 1, Tag: rand.Uint64()} //nolint:gosec // unique, not secret
+		decided = event.Position{Seq: 1, Tag: rand.Uint64()}
 		if err := w.Commit(ctx, event.Positions{installationLedger: decided}); err != nil {
 			return err
 		}

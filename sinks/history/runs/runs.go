@@ -79,7 +79,7 @@ func openRuns(ctx context.Context, store *history.Store, table string, ledgers [
 	ledgers = slices.Compact(slices.Sorted(slices.Values(ledgers)))
 	ids := make([]uint64, len(ledgers))
 	for i := range ids {
-		ids[i] = 1 + rand.Uint64N(math.MaxUint64) //nolint:gosec // unique, not secret
+		ids[i] = 1 + rand.Uint64N(math.MaxUint64)
 	}
 	if err := enterRuns(ctx, store, table, ledgers, ids); err != nil {
 		return nil, err

@@ -95,7 +95,7 @@ func (f *Finalizer) Finalize(ctx context.Context, snap history.Snapshot, d windo
 
 // newBatch has the time in its upper half, by which Sweep tells a batch that may yet be committed.
 func newBatch() uint64 {
-	return uint64(time.Now().Unix())<<32 | uint64(rand.Uint32()) //nolint:gosec // unique, not secret
+	return uint64(time.Now().Unix())<<32 | uint64(rand.Uint32())
 }
 
 func (f *Finalizer) commit(ctx context.Context, snap history.Snapshot, d windows.Definition, pending []Pending, next event.Position) error {
