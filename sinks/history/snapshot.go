@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -45,23 +44,23 @@ func (s *Store) SnapshotNow(ctx context.Context) (Snapshot, error) {
 	if err != nil {
 		return Snapshot{}, err
 	}
-	oldest := map[string]*cursor{} // by ledger, the oldest run so far that is part of history
+	oldest := map[string]*Cursor{} // by ledger, the oldest run so far that is part of history
 	for i := range rows {
 		row := &rows[i]
-		part := segment{row.name, row.run, row.from, row.Seq}
-		switch child := oldest[row.name]; {
-		case row.step == 0:
-			key := indexRun{row.name, row.run}
-			snap.indexed[key] = max(snap.indexed[key], row.Seq)
+		part := segment{row.Ledger, row.Run, row.From, row.Position.Seq}
+		switch child := oldest[row.Ledger]; {
+		case row.Step == 0: // a row of index_cursors, with the name of its index in Ledger
+			key := indexRun{row.Ledger, row.Run}
+			snap.indexed[key] = max(snap.indexed[key], row.Position.Seq)
 			continue
 		case child == nil:
-			snap.Positions[row.name] = row.Position
-		case child.parent == row.run:
-			part.last = child.from
+			snap.Positions[row.Ledger] = row.Position
+		case child.Parent == row.Run:
+			part.last = child.From
 		default: // it lost a race, or is an earlier step of the child
 			continue
 		}
-		if oldest[row.name] = row; part.last > part.from {
+		if oldest[row.Ledger] = row; part.last > part.from {
 			snap.segments = append(snap.segments, part)
 		}
 	}
@@ -72,27 +71,6 @@ func (s *Store) SnapshotNow(ctx context.Context) (Snapshot, error) {
 	last, err := s.LastPrune(ctx, snap)
 	snap.deleting = &last
 	return snap, err
-}
-
-// cursor is a row of runs. At step 0 it says instead how far the index of that name has a run.
-type cursor struct {
-	name                             string
-	run, ordinal, step, parent, from uint64
-	opened                           int64
-	event.Position
-}
-
-// cursors reads the steps of the runs that have started, newest first, and more rows like them.
-// Every read of history begins here, and ClickHouse takes far longer to plan a sort or a join than Go takes to do it.
-func (s *Store) cursors(ctx context.Context, more string) ([]cursor, error) {
-	const started = "SELECT ledger, run, ordinal, step, parent, from_seq, opened, seq, tag, clock, entry_ms, entry_seq FROM runs WHERE step > 0"
-	rows, err := List(ctx, s, "read a snapshot of history", nil, started+more, func(c *cursor) []any {
-		return []any{&c.name, &c.run, &c.ordinal, &c.step, &c.parent, &c.from, &c.opened, &c.Seq, &c.Tag, &c.Clock, &c.Entry.Millis, &c.Entry.Seq}
-	})
-	slices.SortFunc(rows, func(a, b cursor) int {
-		return cmp.Or(cmp.Compare(b.ordinal, a.ordinal), cmp.Compare(b.opened, a.opened), cmp.Compare(b.run, a.run), cmp.Compare(b.step, a.step))
-	})
-	return rows, err
 }
 
 // At takes the ledgers named in positions back to those positions, and leaves the others as they are.

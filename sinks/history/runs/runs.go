@@ -5,7 +5,6 @@
 package runs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,15 +27,7 @@ import (
 // A commit writes its cursor and then looks for a later run. If it finds none, every later run's step 1 is still
 // to come and will see that cursor: a commit that succeeded is never undone. History is the latest started run
 // and its ancestors, each up to where its child began, so racing runs can leave neither a gap nor a repeat.
-type run struct {
-	ledger      string
-	id, ordinal uint64
-	opened      int64 // nanoseconds, by ClickHouse's clock
-	step        uint64
-	parent      uint64
-	from        uint64 // the parent's last ledger entry
-	position    event.Position
-}
+type run = history.Cursor
 
 // The tables of runs. A decision's ledger exists only as its position, which is final once a run has opened at it or committed it.
 const (
@@ -47,24 +38,13 @@ const (
 // ErrSuperseded means that another writer has taken over a ledger. The failed commit may or may not be in history.
 var ErrSuperseded = fmt.Errorf("%w in history", redisx.ErrOvertaken)
 
-const runColumns = "ledger, run, ordinal, opened, step, parent, from_seq, seq, tag, clock, entry_ms, entry_seq"
-
-func (r *run) columns() []any {
-	at := &r.position
-	return []any{&r.ledger, &r.id, &r.ordinal, &r.opened, &r.step, &r.parent, &r.from, &at.Seq, &at.Tag, &at.Clock, &at.Entry.Millis, &at.Entry.Seq}
-}
-
-func (r *run) follows(other *run) bool {
-	return cmp.Or(cmp.Compare(r.ordinal, other.ordinal), cmp.Compare(r.opened, other.opened), cmp.Compare(r.id, other.id), cmp.Compare(r.step, other.step)) > 0
-}
-
 // Seal shuts out every earlier writer of a ledger, and returns the position at which history stands.
 func Seal(ctx context.Context, store *history.Store, ledger string) (event.Position, error) {
 	const attempts = 5 // workers that start together race, and one wins each round
 	for attempt := 1; ; attempt++ {
 		runs, err := openRuns(ctx, store, ledgerRuns, []string{ledger})
 		if err == nil {
-			return runs[ledger].position, nil
+			return runs[ledger].Position, nil
 		}
 		if !errors.Is(err, ErrSuperseded) || attempt == attempts {
 			return event.Position{}, err
@@ -102,7 +82,7 @@ func enterRuns(ctx context.Context, store *history.Store, table string, ledgers 
 func startRuns(ctx context.Context, store *history.Store, table string, ledgers []string, ids []uint64) error {
 	p := sqltext.Params{}
 	return store.Exec(ctx, "start a run", p, fmt.Sprintf(`
-		INSERT INTO `+table+` (`+runColumns+`)
+		INSERT INTO `+table+` (`+history.CursorColumns+`)
 		SELECT ledger, own.1, own.2, own.3, 1, latest.3, latest.5, latest.5, latest.6, latest.7, latest.8, latest.9
 		FROM (
 			SELECT ledger, maxIf((run, ordinal, opened), run IN %s) AS own,
@@ -118,10 +98,10 @@ func confirmRuns(ctx context.Context, store *history.Store, table string, ledger
 	var row run
 	// Every commit comes here, and ClickHouse takes as long to plan a sort as to read these few rows.
 	p := sqltext.Params{}
-	sql := "SELECT " + runColumns + " FROM " + table + " WHERE ordinal >= " + p.Int(int64(least))
-	err := store.Each(ctx, "confirm a run", p, sql, row.columns(), func() error {
-		if known := latest[row.ledger]; slices.Contains(ledgers, row.ledger) && (known == nil || row.follows(known)) {
-			latest[row.ledger] = new(row)
+	sql := "SELECT " + history.CursorColumns + " FROM " + table + " WHERE ordinal >= " + p.Int(int64(least))
+	err := store.Each(ctx, "confirm a run", p, sql, row.Columns(), func() error {
+		if known := latest[row.Ledger]; slices.Contains(ledgers, row.Ledger) && (known == nil || row.Compare(known) > 0) {
+			latest[row.Ledger] = new(row)
 		}
 		return nil
 	})
@@ -129,7 +109,7 @@ func confirmRuns(ctx context.Context, store *history.Store, table string, ledger
 		return nil, err
 	}
 	for i, ledger := range ledgers {
-		if r := latest[ledger]; r == nil || r.id != ids[i] {
+		if r := latest[ledger]; r == nil || r.Run != ids[i] {
 			return nil, fmt.Errorf("ledger %q: %w", ledger, ErrSuperseded)
 		}
 	}

@@ -48,13 +48,13 @@ func openWriter(ctx context.Context, store *history.Store, table string, ledgers
 func (w *Writer) Positions() event.Positions {
 	positions := make(event.Positions, len(w.runs))
 	for ledger, r := range w.runs {
-		positions[ledger] = r.position
+		positions[ledger] = r.Position
 	}
 	return positions
 }
 
 // Run is the id that the rows of one of the writer's ledgers carry.
-func (w *Writer) Run(ledger string) uint64 { return w.runs[ledger].id }
+func (w *Writer) Run(ledger string) uint64 { return w.runs[ledger].Run }
 
 // Source calls add for some events, each with the number of its ledger entry. It may be called again, and must
 // then add the same. If the write fails, it may still be running.
@@ -84,7 +84,7 @@ func (w *Writer) write(ctx context.Context, table string, block columns.Block, l
 			}
 			if r, err = w.runFor(r, cmp.Or(ledger, e.Stream), seq); err == nil {
 				place++
-				add(columns.Row{Event: e, Run: r.id, Seq: seq, Place: place})
+				add(columns.Row{Event: e, Run: r.Run, Seq: seq, Place: place})
 			}
 		})
 		return cmp.Or(failure, err)
@@ -105,7 +105,7 @@ func (w *Writer) WriteActions(ctx context.Context, actions []Action) error {
 	for i := 0; w.err == nil && i < len(actions); i++ {
 		a := actions[i]
 		if r, w.err = w.runFor(r, event.ActionsLedger, a.Seq); w.err == nil {
-			rows = append(rows, []any{r.id, a.Seq, uint64(i + 1), a.Kind, a.Subject, time.UnixMilli(a.At), a.By, a.TraceID, string(a.Detail)})
+			rows = append(rows, []any{r.Run, a.Seq, uint64(i + 1), a.Kind, a.Subject, time.UnixMilli(a.At), a.By, a.TraceID, string(a.Detail)})
 		}
 	}
 	if w.err == nil {
@@ -118,13 +118,13 @@ func (w *Writer) WriteActions(ctx context.Context, actions []Action) error {
 // runFor finds a ledger's run, which is nearly always that of the previous row.
 // It refuses a row that a cursor already covers, as that would show before its commit.
 func (w *Writer) runFor(previous *run, ledger string, seq uint64) (*run, error) {
-	if previous == nil || previous.ledger != ledger {
+	if previous == nil || previous.Ledger != ledger {
 		previous = w.runs[ledger]
 	}
 	switch {
 	case previous == nil:
 		return nil, notOpened(ledger)
-	case seq <= previous.position.Seq:
+	case seq <= previous.Position.Seq:
 		return nil, fmt.Errorf("entry %d of ledger %q is already in history", seq, ledger)
 	}
 	return previous, nil
@@ -149,28 +149,28 @@ func (w *Writer) moveCursors(ctx context.Context, positions event.Positions) err
 		switch r := w.runs[ledger]; {
 		case r == nil:
 			return notOpened(ledger)
-		case position.Seq < r.position.Seq:
-			return fmt.Errorf("ledger %q cannot go back from entry %d to %d", ledger, r.position.Seq, position.Seq)
-		case position != r.position:
+		case position.Seq < r.Position.Seq:
+			return fmt.Errorf("ledger %q cannot go back from entry %d to %d", ledger, r.Position.Seq, position.Seq)
+		case position != r.Position:
 			next := *r
-			next.step, next.position = r.step+1, position
+			next.Step, next.Position = r.Step+1, position
 			moved = append(moved, next)
 		}
 	}
-	if err := history.InsertRows(ctx, w.store, w.table, runColumns, moved, (*run).columns); err != nil {
+	if err := history.InsertRows(ctx, w.store, w.table, history.CursorColumns, moved, (*run).Columns); err != nil {
 		return err
 	}
 	var ledgers []string
 	var ids []uint64
 	least := uint64(math.MaxInt64)
 	for ledger, r := range w.runs {
-		ledgers, ids, least = append(ledgers, ledger), append(ids, r.id), min(least, r.ordinal)
+		ledgers, ids, least = append(ledgers, ledger), append(ids, r.Run), min(least, r.Ordinal)
 	}
 	if _, err := confirmRuns(ctx, w.store, w.table, ledgers, ids, least); err != nil {
 		return err
 	}
 	for _, next := range moved {
-		*w.runs[next.ledger] = next
+		*w.runs[next.Ledger] = next
 	}
 	return nil
 }
