@@ -31,14 +31,6 @@ const unscoredKept = calendar.Day
 // Events are judged this many at a time, while they are still in the processor's cache.
 const groupSize = 32
 
-func newGroup() []*event.Event {
-	group := make([]*event.Event, groupSize)
-	for i := range group {
-		group[i] = new(event.Event)
-	}
-	return group
-}
-
 // Judge turns batches of one stream's entries into batches of judged events.
 type Judge struct {
 	stream   string
@@ -61,8 +53,12 @@ type Judge struct {
 // New makes a judge that goes on from a ledger's state, and remembers no id, streak or quota yet.
 func New(o Options, stream string, state ledger.State, bans *antispam.Bans, unscored []windows.Unscored) *Judge {
 	state.Relayed = o.Regions.Have(stream)
+	group := make([]*event.Event, groupSize)
+	for i := range group {
+		group[i] = new(event.Event)
+	}
 	return &Judge{
-		stream: stream, state: state, decoder: inputs.NewDecoder(o.Inputs, o.Zone), group: newGroup(),
+		stream: stream, state: state, decoder: inputs.NewDecoder(o.Inputs, o.Zone), group: group,
 		antispam: antispam.NewJudge(o.Rules, bans), unscored: windows.NewUnscoredCounter(o.Boards, unscored),
 		log: o.Log.With("stream", stream), tracing: o.Log.Enabled(context.Background(), slog.LevelDebug), complaint: rate.Sometimes{Interval: time.Minute},
 	}

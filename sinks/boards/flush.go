@@ -57,10 +57,10 @@ func (s *Store) Flush(ctx context.Context, flushes []Flush) error {
 		return err
 	}
 	for _, p := range plans {
-		if err := s.noticeWaking(ctx, &p.Flush); err != nil {
+		if err := s.planEdits(ctx, p); err != nil {
 			return err
 		}
-		if err := s.planEdits(ctx, p); err != nil {
+		if err := s.noticeWaking(ctx, p); err != nil {
 			return err
 		}
 		edits = append(edits, p.edits...)

@@ -120,8 +120,8 @@ func (s *Store) empty(ctx context.Context, sh *Shard, scopes []string, first *re
 }
 
 // noticeWaking notes the idle scopes that a flush is about to reach. It asks Redis only of those that it has not met lately.
-func (s *Store) noticeWaking(ctx context.Context, f *Flush) error {
-	sh := f.Shard
+func (s *Store) noticeWaking(ctx context.Context, p *plan) error {
+	sh := p.Shard
 	if !sh.HasIdle {
 		return nil
 	}
@@ -129,30 +129,25 @@ func (s *Store) noticeWaking(ctx context.Context, f *Flush) error {
 		sh.awake = map[string]bool{}
 	}
 	var unknown []string
-	for i := range f.Changes {
-		if !f.Changes[i].Window.Endless() {
-			continue
-		}
-		for key := range f.Changes[i].Tallies.All() {
-			if !sh.awake[key.Scope] && !sh.waking[key.Scope] && (unknown == nil || unknown[len(unknown)-1] != key.Scope) {
-				unknown = append(unknown, strings.Clone(key.Scope))
-			}
+	for _, e := range p.edits {
+		if e.change.Window.Endless() && !sh.awake[e.scope] && !sh.waking[e.scope] {
+			unknown = append(unknown, strings.Clone(e.scope))
 		}
 	}
-	for some := range slices.Chunk(unknown, membersPerCommand) {
+	for some := range slices.Chunk(slices.Compact(unknown), membersPerCommand) {
 		idle, err := s.areIdle(ctx, sh, some)
 		if err != nil {
 			return err
 		}
-		p := new(redisx.Program)
+		note := new(redisx.Program)
 		for i, scope := range some {
 			if sh.awake[scope] = !idle[i]; idle[i] {
 				sh.noteWaking(scope)
-				p.Command("SADD", sh.keys.waking()).Arg(scope)
+				note.Command("SADD", sh.keys.waking()).Arg(scope)
 			}
 		}
-		if p.Size() > 0 {
-			if err := s.client.Run(ctx, sh.guard, p.Command("HSET", sh.keys.cursor()).Arg("waking").Int(1)); err != nil {
+		if note.Size() > 0 {
+			if err := s.client.Run(ctx, sh.guard, note.Command("HSET", sh.keys.cursor()).Arg("waking").Int(1)); err != nil {
 				return err
 			}
 		}

@@ -64,12 +64,7 @@ type server struct {
 func New(o Options) http.Handler {
 	o.Log = cmp.Or(o.Log, slog.Default())
 	s := &server{Options: o, warnings: rate.Sometimes{Interval: time.Minute}}
-	s.router = newRouter(func(pattern string, handler http.HandlerFunc) http.HandlerFunc {
-		if pattern == pageRoute {
-			handler = s.usualPageOr(handler)
-		}
-		return s.guard(pattern, handler)
-	})
+	s.router = newRouter(s.guard)
 	s.api = humago.New(s.router, humaConfig(o.Version))
 	s.healthRoutes()
 	if !o.ProbesOnly {

@@ -106,8 +106,6 @@ type boardList struct {
 	Boards []ranking.Board `json:"boards" nullable:"false"`
 }
 
-const pageRoute = "GET /v1/boards/{board}"
-
 func (s *server) boardRoutes() {
 	g := group{s, "Boards"}
 	handleJSON(g, operation("GET /v1/boards", "list-boards", "List the boards that the caller may read"),
@@ -115,7 +113,9 @@ func (s *server) boardRoutes() {
 			c := callerOf(ctx)
 			return boardList{s.Boards.Boards(c.ReadsAll(), c.Grants)}, nil
 		})
-	handle(g, operation(pageRoute, "read-board", "Read a page of a board"), s.readPage).Responses["304"] = &huma.Response{Description: "The page has not changed"}
+	page := operation("GET /v1/boards/{board}", "read-board", "Read a page of a board")
+	page.Middlewares = huma.Middlewares{s.usualPage}
+	handle(g, page, s.readPage).Responses["304"] = &huma.Response{Description: "The page has not changed"}
 	handleJSON(g, operation("GET /v1/boards/{board}/members", "search-members", "Find listed members by a part of their name or id"),
 		func(ctx context.Context, in *memberSearchInput) (*ranking.Page, error) {
 			return s.Boards.Search(ctx, ranking.SearchRequest{Selector: in.selector(ctx), Part: in.Part, Limit: in.Limit})

@@ -30,7 +30,7 @@ func handle[I, O any](g group, op huma.Operation, handler func(context.Context, 
 	op.Tags, op.Security = []string{g.tag}, rolesOf(op.Method+" "+op.Path).security()
 	var known parameters
 	writesHome := op.Method != http.MethodGet && (op.OperationID != postEventsID || !g.HasInbox)
-	op.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+	op.Middlewares = append(op.Middlewares, func(ctx huma.Context, next func(huma.Context)) {
 		r, w := humago.Unwrap(ctx)
 		w.Header().Set("Cache-Control", neverCached)
 		problem := known.check(r.URL.RawQuery)
@@ -42,7 +42,7 @@ func handle[I, O any](g group, op huma.Operation, handler func(context.Context, 
 			return
 		}
 		next(ctx)
-	}}
+	})
 
 	huma.Register(g.api, op, func(ctx context.Context, input *I) (*O, error) {
 		output, err := handler(ctx, input)

@@ -7,19 +7,21 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+
 	"github.com/liverank/liverank/internal/serving/ranking"
 )
 
-// usualPageOr answers the request that crowds send, for which huma's reflection would cost more than the read does.
+// usualPage is middleware that answers the request that crowds send, for which huma's reflection would cost more than the read does.
 // It leaves any other parameter, and every mistake, to huma's handler.
-func (s *server) usualPageOr(handler http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		in := pageInput{TableInput: TableInput{Board: r.PathValue("board")}, Limit: ranking.DefaultLimit, IfNoneMatch: r.Header.Get("If-None-Match")}
-		if in.readUsual(r.URL.RawQuery) {
-			s.writePage(w, r, &in)
-		} else {
-			handler(w, r)
-		}
+func (s *server) usualPage(ctx huma.Context, next func(huma.Context)) {
+	r, w := humago.Unwrap(ctx)
+	in := pageInput{TableInput: TableInput{Board: r.PathValue("board")}, Limit: ranking.DefaultLimit, IfNoneMatch: r.Header.Get("If-None-Match")}
+	if in.readUsual(r.URL.RawQuery) {
+		s.writePage(w, r, &in)
+	} else {
+		next(ctx)
 	}
 }
 
