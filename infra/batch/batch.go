@@ -70,7 +70,7 @@ func (g *Group[Key, Question, Answer]) Do(ctx context.Context, key Key, q Questi
 	b := own.batches[len(own.batches)-1]
 	index, b.questions = len(b.questions), append(b.questions, q)
 	b.waiting++
-	early := g.Overlap > 0 && len(own.batches) == 1 && len(b.questions) >= g.Overlap*int(1+own.early.Load())
+	early := busy && g.Overlap > 0 && len(own.batches) == 1 && len(b.questions) >= g.Overlap*int(1+own.early.Load())
 	if early {
 		own.batches = nil
 		own.early.Add(1)

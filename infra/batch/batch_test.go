@@ -80,3 +80,19 @@ func TestABatchOverlapsOnceItIsLargeEnough(t *testing.T) {
 		}
 	})
 }
+
+func TestALoneBatchThatIsLargeEnoughToOverlapFreesItsKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var reads [][]int
+		var callers sync.WaitGroup
+		g := echo(&reads, false)
+		g.Overlap = 1
+		for q := range 3 { // the last must wait for its turn
+			callers.Go(func() { _, _, _ = g.Do(context.Background(), "key", q) })
+			synctest.Wait()
+		}
+		if callers.Wait(); fmt.Sprint(reads) != "[[0] [1] [2]]" {
+			t.Errorf("read %v", reads)
+		}
+	})
+}

@@ -114,14 +114,14 @@ func (c *conn) Close() error {
 	return c.Conn.Close()
 }
 
-// forget stops all that would still close the connection or look at it.
-func (c *conn) forget() {
-	c.release()
+// forget stops all that would still close the connection or look at it. It reports false if the end of serving came first.
+func (c *conn) forget() bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.cancel = nil; c.watching != nil {
 		c.watching.Stop()
 	}
+	return c.release()
 }
 
 // watch has cancel called if the caller leaves before the next call. Nil is for no request.

@@ -121,7 +121,9 @@ func (x *exchange) Write(data []byte) (int, error) {
 
 // Hijack gives no buffers, so anything that the caller sent after its request may be lost.
 func (x *exchange) Hijack() (net.Conn, *bufio.ReadWriter, error) {
-	x.conn.hijacked = true
-	x.conn.forget()
+	// Its taker may write to the socket by number, so nothing else may be about to close it.
+	if x.conn.hijacked = true; !x.conn.forget() {
+		return nil, nil, net.ErrClosed
+	}
 	return x.conn.Conn, nil, x.conn.Conn.SetDeadline(time.Time{})
 }

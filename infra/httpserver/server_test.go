@@ -168,6 +168,19 @@ func TestAShutdownAnswersWhatIsInHandAndLeavesWhatIsHijacked(t *testing.T) {
 	}
 }
 
+func TestAConnectionThatIsAboutToBeClosedIsNotHijacked(t *testing.T) {
+	serving, stop := context.WithCancel(t.Context())
+	refused := make(chan error)
+	_, address := start(serving, t, func(w http.ResponseWriter, _ *http.Request) {
+		stop()
+		_, _, err := http.NewResponseController(w).Hijack()
+		refused <- err
+	})
+	if send(t, address, "GET / HTTP/1.1\r\nHost: h\r\n\r\n"); <-refused == nil {
+		t.Error("the handler was given it")
+	}
+}
+
 func TestAShutdownDoesNotLingerOnIdleConnections(t *testing.T) {
 	server, address := start(t.Context(), t, echo)
 	for range 200 { // lingering on each in turn would take 100 seconds
