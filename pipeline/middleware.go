@@ -48,6 +48,6 @@ func (p supervised) Publish(topic string, messages ...*message.Message) error {
 			return err
 		}
 	}
-	p.session.succeeded()
+	p.session.supervisor.succeeded()
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/ThreeDotsLabs/watermill"
 	"github.com/ThreeDotsLabs/watermill/message"
 	"github.com/ThreeDotsLabs/watermill/message/router/middleware"
+
 	"github.com/liverank/liverank/infra/wait"
 )
 
@@ -19,8 +20,8 @@ type Session struct {
 	// Fail ends the session. A subscriber reports through it, as Watermill gives it no other way.
 	Fail func(error)
 
-	jobs      []func(context.Context) error
-	succeeded func()
+	jobs       []func(context.Context) error
+	supervisor *supervisor
 }
 
 // Repeat calls job again and again. The job waits for its own time.
@@ -42,9 +43,17 @@ func (s *Session) Every(pause time.Duration, wakeups <-chan struct{}, job func(c
 	})
 }
 
+// Nest gives a part of the work sessions of its own for as long as this one lasts, so that its failures stop nothing else.
+func (s *Session) Nest(open func(context.Context, *Session) error) {
+	s.Repeat(func(ctx context.Context) error {
+		s.supervisor.keepOpen(ctx, open, s.Leases)
+		return context.Cause(ctx)
+	})
+}
+
 // runSession returns why the session ended, once all its handlers and jobs have.
-// It calls succeeded after each message that is published and each job that is done.
-func runSession(ctx context.Context, stage Stage, leases []string, succeeded func()) error {
+// It tells the supervisor of each message that is published and each job that is done.
+func runSession(ctx context.Context, supervisor *supervisor, open func(context.Context, *Session) error, leases []string) error {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	// The router's own log would repeat each failure, which the supervisor reports once.
@@ -52,10 +61,10 @@ func runSession(ctx context.Context, stage Stage, leases []string, succeeded fun
 	if err != nil {
 		return err
 	}
-	s := &Session{Router: router, Leases: leases, Fail: fail, succeeded: succeeded}
+	s := &Session{Router: router, Leases: leases, Fail: fail, supervisor: supervisor}
 	s.AddMiddleware(growStack, s.failOnError, retry, middleware.Recoverer)
 	s.AddPublisherDecorators(s.supervise)
-	if err := stage.Open(ctx, s); err != nil {
+	if err := open(ctx, s); err != nil {
 		return err
 	}
 
@@ -73,7 +82,7 @@ func runSession(ctx context.Context, stage Stage, leases []string, succeeded fun
 func (s *Session) repeat(ctx context.Context, job func(context.Context) error) error {
 	// A panic ends the session, as one in a handler does.
 	_, err := middleware.Recoverer(func(*message.Message) ([]*message.Message, error) {
-		for ; ctx.Err() == nil; s.succeeded() {
+		for ; ctx.Err() == nil; s.supervisor.succeeded() {
 			if err := job(ctx); err != nil {
 				return nil, err
 			}

@@ -77,8 +77,13 @@ type supervisor struct {
 func (s *supervisor) run(ctx context.Context, held []string) {
 	s.reset()
 	defer s.reset()
+	s.keepOpen(ctx, s.stage.Open, held)
+}
+
+// keepOpen returns once ctx has ended.
+func (s *supervisor) keepOpen(ctx context.Context, open func(context.Context, *Session) error, held []string) {
 	for {
-		err := runSession(ctx, s.stage, held, s.succeeded)
+		err := runSession(ctx, s, open, held)
 		if Fatal(err) {
 			s.stop(err)
 		}
@@ -99,7 +104,6 @@ func (s *supervisor) reset() {
 	s.pauses = backoff.ExponentialBackOff{InitialInterval: 5 * time.Millisecond, MaxInterval: time.Second, Multiplier: 1.5, RandomizationFactor: 0.3}
 }
 
-// succeeded is the one method that a session's goroutines call. The others run between sessions.
 func (s *supervisor) succeeded() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -112,6 +116,8 @@ func (s *supervisor) succeeded() {
 
 // failed returns how long to wait before the next session.
 func (s *supervisor) failed(err error) time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	if s.failingSince.IsZero() {
 		s.failingSince = time.Now()
 	}

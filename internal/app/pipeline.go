@@ -201,11 +201,17 @@ func (w wiring) profiles(ctx context.Context, s *pipeline.Session) error {
 
 func (w wiring) webhook(ctx context.Context, s *pipeline.Session) error {
 	stage, err := webhooks.Open(ctx, webhooks.Options{
-		Config: w.Config, Secrets: w.secrets, Redis: w.Redis, History: w.History, Checkpoints: w.Checkpoints, Rewards: w.Rewards(), Log: w.log,
+		Config: w.Config, Secrets: w.secrets, Redis: w.Redis, History: w.History, Checkpoints: w.Checkpoints, Rewards: w.Rewards(), Log: w.log, Fail: s.Fail,
 	}, s.Leases[0])
 	if err == nil {
-		s.Every(webhooks.CollectEvery, nil, stage.Collect)
 		s.Repeat(stage.Deliver)
+		s.Nest(func(ctx context.Context, s *pipeline.Session) error {
+			collector, err := stage.OpenCollector(ctx)
+			if err == nil {
+				s.Every(webhooks.CollectEvery, nil, collector.Collect)
+			}
+			return err
+		})
 	}
 	return err
 }

@@ -21,59 +21,59 @@ type heldCursor struct {
 	After  *event.Key      `json:"after,omitempty"`
 }
 
-func (s *Stage) openHeld(ctx context.Context, since int64) (*heldCursor, error) {
-	if !s.Wants(config.HeldEvents) {
+func (c *Collector) openHeld(ctx context.Context, since int64) (*heldCursor, error) {
+	if !c.Wants(config.HeldEvents) {
 		return nil, nil
 	}
-	snap, err := s.History.Snapshot(ctx)
-	c := s.cursor.Held
+	snap, err := c.History.Snapshot(ctx)
+	at := c.cursor.Held
 	// History is behind the cursor only if an operator has accepted its loss.
-	if c == nil || !snap.Positions.Reached(c.Done) || !snap.Positions.Reached(c.Target) {
-		c = &heldCursor{Since: since}
+	if at == nil || !snap.Positions.Reached(at.Done) || !snap.Positions.Reached(at.Target) {
+		at = &heldCursor{Since: since}
 	}
-	return c, err
+	return at, err
 }
 
 // collectHeld follows the archiver, so that a moderator who is told of an event finds it.
-func (s *Stage) collectHeld(ctx context.Context) error {
-	c := s.cursor.Held
-	archived, err := s.Checkpoints.Load(ctx, checkpoint.Archive)
-	if err != nil || !s.hasRoom() || c.Target == nil && c.Done.Reached(archived.Positions) {
+func (c *Collector) collectHeld(ctx context.Context) error {
+	at := c.cursor.Held
+	archived, err := c.Checkpoints.Load(ctx, checkpoint.Archive)
+	if err != nil || !c.hasRoom() || at.Target == nil && at.Done.Reached(archived.Positions) {
 		return err
 	}
-	snap, err := s.History.Snapshot(ctx)
+	snap, err := c.History.Snapshot(ctx)
 	if err != nil {
 		return err
 	}
-	if c.Target == nil {
-		c.Target = snap.Positions
+	if at.Target == nil {
+		at.Target = snap.Positions
 	}
-	found, err := verdicts.NewlyHeld(ctx, s.History, snap.UpTo(c.Target), c.Done, c.Since, verdicts.Page{After: c.After, Limit: pageSize})
+	found, err := verdicts.NewlyHeld(ctx, c.History, snap.UpTo(at.Target), at.Done, at.Since, verdicts.Page{After: at.After, Limit: pageSize})
 	if err != nil {
 		return err
 	}
-	shown, err := moderation.Show(ctx, s.History, snap.UpTo(c.Target), found)
+	shown, err := moderation.Show(ctx, c.History, snap.UpTo(at.Target), found)
 	if err != nil {
 		return err
 	}
 	var messages []*outbox.Message
 	for i := range found {
-		if e := &found[i]; s.concerns(&e.Event) {
-			messages = append(messages, s.message(eventHeld, e.Key().String(), 0, e.Arrival(), shown[i]))
+		if e := &found[i]; c.concerns(&e.Event) {
+			messages = append(messages, c.message(eventHeld, e.Key().String(), 0, e.Arrival(), shown[i]))
 		}
 	}
 	if len(found) == pageSize {
-		c.After = new(found[len(found)-1].Key())
+		at.After = new(found[len(found)-1].Key())
 	} else {
-		c.Done, c.Target, c.After = c.Target, nil, nil
+		at.Done, at.Target, at.After = at.Target, nil, nil
 	}
-	return s.add(ctx, messages)
+	return c.add(ctx, messages)
 }
 
 // concerns reports whether approving an event could change one of the webhook's boards. A refund could change any.
-func (s *Stage) concerns(e *event.Event) bool {
-	return len(s.Boards) == 0 || e.Type == event.RefundType || slices.ContainsFunc(s.Config.Boards, func(b *windows.Board) bool {
+func (c *Collector) concerns(e *event.Event) bool {
+	return len(c.Boards) == 0 || e.Type == event.RefundType || slices.ContainsFunc(c.Config.Boards, func(b *windows.Board) bool {
 		_, _, refusal := b.Admit(e)
-		return s.Covers(b.Name) && b.Scores(e.Type) && !refusal.Refused()
+		return c.Covers(b.Name) && b.Scores(e.Type) && !refusal.Refused()
 	})
 }

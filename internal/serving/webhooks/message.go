@@ -40,8 +40,8 @@ func bodyOf(kind string, at int64, data any) string {
 
 // message gets an id that follows from what it tells, so the same news has the same id however often it is made.
 // Receivers keep these ids to act once: neither this function nor the form of a subject may ever change.
-func (s *Stage) message(kind, subject string, revision, at int64, data any) *outbox.Message {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d/%s", s.installation, s.Name, revision, subject))
+func (c *Collector) message(kind, subject string, revision, at int64, data any) *outbox.Message {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d/%s", c.installation, c.Name, revision, subject))
 	return &outbox.Message{ID: "msg_" + base32.StdEncoding.EncodeToString(sum[:])[:26], Type: kind, Subject: subject, Body: bodyOf(kind, at, data)}
 }
 

@@ -37,16 +37,16 @@ type entryData struct {
 	Rewards []string      `json:"rewards"`
 }
 
-func (s *Stage) openStandings(ctx context.Context, since int64) (*standingsCursor, error) {
-	if !s.Wants(config.StandingsEvents) {
+func (c *Collector) openStandings(ctx context.Context, since int64) (*standingsCursor, error) {
+	if !c.Wants(config.StandingsEvents) {
 		return nil, nil
 	}
-	before, last, err := standings.LastCommits(ctx, s.History, since)
-	switch c := s.cursor.Standings; {
-	case c == nil, c.Commit > last: // history is behind only if an operator has accepted its loss
+	before, last, err := standings.LastCommits(ctx, c.History, since)
+	switch at := c.cursor.Standings; {
+	case at == nil, at.Commit > last: // history is behind only if an operator has accepted its loss
 		return &standingsCursor{Since: since, Commit: before}, err
 	default:
-		return c, err
+		return at, err
 	}
 }
 
@@ -71,52 +71,52 @@ func Delivered(ctx context.Context, store *history.Store, hooks []config.Webhook
 }
 
 // collectStandings follows the announcements, so that a receiver can read what it is told of.
-func (s *Stage) collectStandings(ctx context.Context) error {
-	c := s.cursor.Standings
-	announced, err := s.closed.Announced(ctx)
-	if err != nil || announced <= c.Commit || !s.hasRoom() {
+func (c *Collector) collectStandings(ctx context.Context) error {
+	at := c.cursor.Standings
+	announced, err := c.closed.Announced(ctx)
+	if err != nil || announced <= at.Commit || !c.hasRoom() {
 		return err
 	}
-	commits, err := standings.AnnouncedCommits(ctx, s.History, c.Commit, announced)
+	commits, err := standings.AnnouncedCommits(ctx, c.History, at.Commit, announced)
 	for _, commit := range commits {
-		if done, err := s.collectCommit(ctx, commit); err != nil || !done {
+		if done, err := c.collectCommit(ctx, commit); err != nil || !done {
 			return err
 		}
 	}
 	return err
 }
 
-func (s *Stage) collectCommit(ctx context.Context, commit standings.Commit) (done bool, err error) {
-	c := s.cursor.Standings
+func (c *Collector) collectCommit(ctx context.Context, commit standings.Commit) (done bool, err error) {
+	at := c.cursor.Standings
 	// A board that is added gets standings for its past, which is no news to a webhook that came with it or later.
 	revisions := slices.DeleteFunc(commit.Revisions, func(r *standings.Revision) bool {
-		return !s.Covers(r.Board.Name) || r.Number == 0 && r.Window.FinalAt(r.Span) < c.Since
+		return !c.Covers(r.Board.Name) || r.Number == 0 && r.Window.FinalAt(r.Span) < at.Since
 	})
-	for !done && s.hasRoom() {
-		tops, err := standings.ChangedTops(ctx, s.History, revisions, c.After, pageSize)
+	for !done && c.hasRoom() {
+		tops, err := standings.ChangedTops(ctx, c.History, revisions, at.After, pageSize)
 		if err != nil {
 			return false, err
 		}
 		messages := make([]*outbox.Message, len(tops))
 		for i, top := range tops {
-			if messages[i], err = s.standingsMessage(ctx, top); err != nil {
+			if messages[i], err = c.standingsMessage(ctx, top); err != nil {
 				return false, err
 			}
-			c.After = &top.Place
+			at.After = &top.Place
 		}
 		if done = len(tops) < pageSize; done {
-			c.Commit, c.After = commit.Number, nil
+			at.Commit, at.After = commit.Number, nil
 		}
-		if err := s.add(ctx, messages); err != nil {
+		if err := c.add(ctx, messages); err != nil {
 			return false, err
 		}
 	}
 	return done, nil
 }
 
-func (s *Stage) standingsMessage(ctx context.Context, top standings.Top) (*outbox.Message, error) {
+func (c *Collector) standingsMessage(ctx context.Context, top standings.Top) (*outbox.Message, error) {
 	r := top.Revision
-	due, fixed, err := s.Rewards.DueTo(ctx, r, top.Scope, top.Entries)
+	due, fixed, err := c.Rewards.DueTo(ctx, r, top.Scope, top.Entries)
 	if err != nil {
 		return nil, err
 	}
@@ -129,5 +129,5 @@ func (s *Stage) standingsMessage(ctx context.Context, top standings.Top) (*outbo
 	if r.Number > 0 {
 		kind = standingsRevised
 	}
-	return s.message(kind, subjectOf(table), r.Number, r.Made, data), nil
+	return c.message(kind, subjectOf(table), r.Number, r.Made, data), nil
 }

@@ -245,6 +245,28 @@ boards: {income: {rank: room, points: {gift: 1}, windows: [all]}, tips: {rank: r
 	leads.await(t, "", "red>blue", "blue>red")
 }
 
+func TestAnOutboxIsDeliveredWhileHistoryIsAway(t *testing.T) {
+	t.Parallel()
+	ours := newReceiver(t)
+	ours.status.Store(http.StatusInternalServerError)
+	a := newApp(t, "")
+	history := teststores.NewLink(t, a.ClickHouseURL)
+	a.ClickHouseURL = history.URL
+	restart(a, "limits: {large: {types: [gift], over: 1000, then: hold}}"+contest+fmt.Sprintf("webhooks: {ours: {url: %q, events: [held]}}", ours.URL))
+	gifts(a, "queued amy r1 5000")
+	testapp.Eventually(t, "an attempt", true, func() bool { return len(ours.requests()) > 0 })
+
+	a.Worker.Stop()
+	history.Sever()
+	ours.status.Store(http.StatusOK)
+	a.Start()
+	gifts(a, "later amy r1 5000")
+	ours.await(t, "", "queued held")
+	testapp.Eventually(t, "messages that wait", 0, func() int { return backlog(a, "ours").Waiting })
+	history.Mend()
+	ours.await(t, "", "queued held", "later held")
+}
+
 func TestABadReceiverDelaysNoOther(t *testing.T) {
 	t.Parallel()
 	good, over := newReceiver(t), make(chan struct{})
