@@ -36,10 +36,7 @@ const (
 	Done    = "done"
 )
 
-const (
-	storeTimeout    = 30 * time.Second
-	listedByDefault = 100
-)
+const storeTimeout = 30 * time.Second
 
 // Erasure is a request as callers see it. It never shows the value.
 type Erasure struct {
@@ -182,12 +179,11 @@ type place struct {
 
 // List lists all erasures.
 func (s *Service) List(ctx context.Context, paging moderation.Paging) (*ErasureList, error) {
-	limit, err := ranking.CheckLimit(int64(cmp.Or(paging.Limit, listedByDefault)))
+	size, err := paging.Size()
 	before := place{At: windows.Forever}
 	if err = cmp.Or(err, ranking.DecodeCursor(paging.Cursor, &before)); err != nil {
 		return nil, err
 	}
-	size := int(limit)
 	found, err := erasures.Newest(ctx, s.history, before.At, before.ID, size+1)
 	list := &ErasureList{Erasures: erasuresOf(found[:min(size, len(found))])}
 	if len(found) > size {

@@ -64,3 +64,36 @@ func (m *Service) appendFirst(ctx context.Context, snap history.Snapshot, first 
 	}
 	return nil
 }
+
+// appendIf appends own on the ledger's head if wanted says so. That is asked again for each new head, unless own is there after a lost reply.
+func (m *Service) appendIf(ctx context.Context, own *event.Action, wanted func() (bool, error)) (event.Position, error) {
+	head, err := m.log.Head(ctx)
+	if err != nil {
+		return event.Position{}, err
+	}
+	sent := false
+	return m.log.Append(ctx, head.Position, func(later []event.Action) (_ *event.Action, err error) {
+		if sent && slices.ContainsFunc(later, func(a event.Action) bool { return same(&a, own) }) {
+			return nil, nil
+		}
+		if sent, err = wanted(); err != nil || !sent {
+			return nil, err
+		}
+		return own, nil
+	})
+}
+
+// Record appends an action that depends on no other, and returns it with the ledger's position after it.
+func (m *Service) Record(ctx context.Context, kind, subject string, detail any, s Signature) (own *event.Action, reached event.Position, err error) {
+	if err = s.Check(); err == nil {
+		own, err = m.newAction(ctx, kind, subject, detail, s)
+	}
+	if err != nil {
+		return nil, reached, err
+	}
+	err = retryWhileLost(ctx, actionTimeout, func() (err error) {
+		reached, err = m.appendIf(ctx, own, func() (bool, error) { return true, nil })
+		return err
+	})
+	return own, reached, err
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +55,7 @@ func (m *Service) Actions(ctx context.Context, r ActionsRequest) (*ActionList, e
 	if err != nil {
 		return nil, err
 	}
-	size, err := r.size()
+	size, err := r.Size()
 	if err != nil {
 		return nil, err
 	}
@@ -109,30 +108,4 @@ func (m *Service) parseEdge(text string) (int64, error) {
 		text += "T00:00:00"
 	}
 	return event.ParseTime(text, m.config.Zone)
-}
-
-// Record appends an action that depends on no other, and returns it with the ledger's position after it.
-func (m *Service) Record(ctx context.Context, kind, subject string, detail any, s Signature) (own *event.Action, reached event.Position, err error) {
-	if err = s.Check(); err == nil {
-		own, err = m.newAction(ctx, kind, subject, detail, s)
-	}
-	if err != nil {
-		return nil, reached, err
-	}
-	err = retryWhileLost(ctx, actionTimeout, func() error {
-		head, err := m.log.Head(ctx)
-		if err != nil {
-			return err
-		}
-		sent := false
-		reached, err = m.log.Append(ctx, head.Position, func(later []event.Action) (*event.Action, error) {
-			if sent && slices.ContainsFunc(later, func(a event.Action) bool { return same(&a, own) }) {
-				return nil, nil // its reply was lost
-			}
-			sent = true
-			return own, nil
-		})
-		return err
-	})
-	return own, reached, err
 }

@@ -28,7 +28,7 @@ func (p banPlace) compare(other banPlace) int {
 
 // Bans lists the bans in force. An empty part of only matches any.
 func (m *Service) Bans(ctx context.Context, only Target, paging Paging) (*BanList, error) {
-	size, err := paging.size()
+	size, err := paging.Size()
 	var after banPlace
 	if err = cmp.Or(err, ranking.DecodeCursor(paging.Cursor, &after)); err != nil {
 		return nil, err

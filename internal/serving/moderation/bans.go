@@ -178,27 +178,17 @@ func (m *Service) lift(ctx context.Context, target Target, r LiftRequest) (*Ban,
 // It dates own a little ahead, further on a slow link or after a failed attempt, and returns once that time has come.
 func (m *Service) changeBan(ctx context.Context, target Target, own *event.Action, wanted func(inForce *event.Action) bool) error {
 	return retryWhileLost(ctx, actionTimeout, func() error {
-		head, err := m.log.Head(ctx)
-		if err != nil {
-			return err
-		}
-		var (
-			sent           bool
-			began, applies time.Time
-		)
-		reached, err := m.log.Append(ctx, head.Position, func(later []event.Action) (*event.Action, error) {
-			if sent && slices.ContainsFunc(later, func(a event.Action) bool { return same(&a, own) }) {
-				return nil, nil
-			}
+		var began, applies time.Time
+		reached, err := m.appendIf(ctx, own, func() (bool, error) {
 			began = cmp.Or(began, time.Now())
 			inForce, err := m.log.BanOn(ctx, target.Field, target.Value)
-			if sent = err == nil && wanted(inForce); !sent {
-				return nil, err
+			if err != nil || !wanted(inForce) {
+				return false, err
 			}
 			now, err := m.Now(ctx)
 			notice := minNotice + time.Since(began)
 			own.At, applies = now+notice.Milliseconds(), time.Now().Add(notice)
-			return own, err
+			return true, err
 		})
 		if err == nil {
 			m.AwaitArchive(ctx, reached)

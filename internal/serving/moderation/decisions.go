@@ -98,7 +98,7 @@ func (m *Service) decide(ctx context.Context, ids []string, decision string, s S
 		own, first map[string]*event.Action // by the event's key
 	)
 	err = retryWhileLost(ctx, actionTimeout, func() error {
-		snap, err := m.current(ctx, m.watcher.Corrected)
+		snap, err := m.current(ctx)
 		if err == nil {
 			matches, err = m.findAll(ctx, snap, ids)
 		}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/serving/ranking"
 	"github.com/liverank/liverank/sinks/history/verdicts"
 	"github.com/liverank/liverank/windows"
 	"github.com/liverank/liverank/windows/calendar"
@@ -118,8 +119,6 @@ type MemberInWindow struct {
 
 func memberIn(t windows.Table, member string) MemberInWindow {
 	in := MemberInWindow{Board: t.Board.Name, Window: t.Window.Name, Round: t.Round, Scope: t.Scope, Member: member}
-	if t.Span.End != windows.Forever {
-		in.Start, in.End = new(windows.FormatEdge(t.Span.Start, t.Board.Zone)), new(windows.FormatEdge(t.Span.End, t.Board.Zone))
-	}
+	in.Start, in.End = ranking.Edges(t.Span, t.Board.Zone)
 	return in
 }

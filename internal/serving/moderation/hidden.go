@@ -59,21 +59,17 @@ func (m *Service) changeHiding(ctx context.Context, kind string, target Target, 
 	}
 	var hiding *event.Action
 	err = retryWhileLost(ctx, actionTimeout, func() error {
-		head, err := m.log.Head(ctx)
-		if err != nil {
-			return err
-		}
-		_, err = m.log.Append(ctx, head.Position, func([]event.Action) (*event.Action, error) {
+		_, err := m.appendIf(ctx, own, func() (bool, error) {
 			inForce, all, err := m.log.HidingOf(ctx, target.Field, target.Value)
 			switch hiding = cmp.Or(inForce, hiding); {
 			case err != nil, hide == (inForce != nil):
-				return nil, err
+				return false, err
 			case hide && all >= mostHidden:
-				return nil, refusal.Conflict.Errorf("%d members are hidden, which is the most: bring some back, or leave a group out with a board's `unless`", all)
+				return false, refusal.Conflict.Errorf("%d members are hidden, which is the most: bring some back, or leave a group out with a board's `unless`", all)
 			case hide:
 				hiding = own
 			}
-			return own, nil
+			return true, nil
 		})
 		return err
 	})
@@ -87,13 +83,6 @@ func (m *Service) changeHiding(ctx context.Context, kind string, target Target, 
 	m.awaitCorrection(ctx)
 	<-shown
 	return hidingOf(hiding)
-}
-
-// awaitCorrection gives history time to show the effect of an action. It holds either way.
-func (m *Service) awaitCorrection(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
-	defer cancel()
-	_ = m.watcher.Corrected(ctx)
 }
 
 // Hidden lists who is hidden. It needs only Redis.

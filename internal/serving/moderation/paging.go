@@ -16,14 +16,15 @@ type Paging struct {
 	Cursor string
 }
 
-func (p Paging) size() (int, error) {
+// Size is the most items on the page.
+func (p Paging) Size() (int, error) {
 	size, err := ranking.CheckLimit(int64(cmp.Or(p.Limit, defaultLimit)))
 	return int(size), err
 }
 
 // slice reads a paging whose cursor is an event's key. It asks for one event more, which shows that a page follows.
 func (p Paging) slice() (verdicts.Page, error) {
-	size, err := p.size()
+	size, err := p.Size()
 	if err != nil || p.Cursor == "" {
 		return verdicts.Page{Limit: size + 1}, err
 	}

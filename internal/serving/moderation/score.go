@@ -100,7 +100,7 @@ func (m *Service) Score(ctx context.Context, r ScoreRequest) (*Breakdown, error)
 
 func (m *Service) scoreQuery(ctx context.Context, r ScoreRequest) (t windows.Table, snap history.Snapshot, part verdicts.Page, place scorePlace, err error) {
 	r.Trusted = true
-	size, err := r.size()
+	size, err := r.Size()
 	if err != nil {
 		return t, snap, part, place, err
 	}

@@ -74,7 +74,7 @@ func (m *Service) searchOf(r SearchRequest) (s verdicts.Search, err error) {
 	if s.Verdict, err = parseVerdict(r.Verdict); err != nil {
 		return s, err
 	}
-	size, err := r.size()
+	size, err := r.Size()
 	s.Limit = size + 1
 	err = cmp.Or(err, ranking.DecodeCursor(r.Cursor, &s.Below))
 	return s, err

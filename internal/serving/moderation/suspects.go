@@ -70,7 +70,7 @@ func (m *Service) Suspects(ctx context.Context, r SuspectsRequest) (*Suspects, e
 	if !ok || length == 0 || length > maxSpan {
 		return nil, refusal.Invalid.Errorf("span must be a duration of up to 31d, such as 15m, 1h or 7d, not %.40q", r.Span)
 	}
-	limit, err := Paging{Limit: cmp.Or(r.Limit, defaultSuspects)}.size()
+	limit, err := Paging{Limit: cmp.Or(r.Limit, defaultSuspects)}.Size()
 	if err != nil {
 		return nil, err
 	}

@@ -28,15 +28,15 @@ func (m *Service) snapshot(ctx context.Context) (history.Snapshot, error) {
 	if ctx.Value(staleKey{}) != nil {
 		return m.history.Snapshot(ctx)
 	}
-	return m.current(ctx, m.watcher.Corrected)
+	return m.current(ctx)
 }
 
 // current is history once it has caught up, or a refusal if the pipeline is stopped or far behind.
-func (m *Service) current(ctx context.Context, catchUp func(context.Context) error) (history.Snapshot, error) {
+func (m *Service) current(ctx context.Context) (history.Snapshot, error) {
 	deadline := time.Now().Add(catchUpTimeout)
 	waiting, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
-	err := retryWhileLost(waiting, catchUpTimeout, func() error { return catchUp(waiting) })
+	err := retryWhileLost(waiting, catchUpTimeout, func() error { return m.watcher.Corrected(waiting) })
 	if err != nil && !time.Now().Before(deadline) { // a socket may time out just before waiting ends
 		err = refusal.Unavailable.Errorf("history has not caught up with what was sent and decided before this request, and nothing has changed: " +
 			"see `liverank status`, and try again; a question can also be asked of history as it stands, with stale=true or --stale")
@@ -52,6 +52,13 @@ func (m *Service) AwaitArchive(ctx context.Context, at event.Position) {
 	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
 	defer cancel()
 	_ = m.watcher.InHistory(ctx, event.Positions{event.ActionsLedger: at})
+}
+
+// awaitCorrection gives history time to show the effect of an action. It holds either way.
+func (m *Service) awaitCorrection(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
+	defer cancel()
+	_ = m.watcher.Corrected(ctx)
 }
 
 // retryWhileLost repeats a use of a ledger while Redis has lost that, as upkeep then restores it.

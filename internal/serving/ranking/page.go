@@ -135,10 +135,16 @@ func newHeading(table windows.Table, found windows.Page, source Source, now int6
 	if heading.WaitingFor = found.Clocks.WaitingFor(table.Window.FinalAt(found.Span)); heading.State == Final {
 		heading.WaitingFor = heading.WaitingFor[:0]
 	}
-	if found.Span.End != windows.Forever {
-		heading.Start, heading.End = new(windows.FormatEdge(found.Span.Start, zone)), new(windows.FormatEdge(found.Span.End, zone))
-	}
+	heading.Start, heading.End = Edges(found.Span, zone)
 	return heading
+}
+
+// Edges spells a span's start and end as a reply does. One that never ends has neither.
+func Edges(span calendar.Span, zone *time.Location) (start, end *string) {
+	if span.End == windows.Forever {
+		return nil, nil
+	}
+	return new(windows.FormatEdge(span.Start, zone)), new(windows.FormatEdge(span.End, zone))
 }
 
 func stateOf(window *windows.Window, found windows.Page, now int64) State {

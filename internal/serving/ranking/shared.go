@@ -37,7 +37,7 @@ type sharedPage struct {
 	made    time.Time
 }
 
-// sharePage answers from Redis alone. That is so soon that a reader who leaves waits for it too.
+// sharePage takes its scores from Redis alone. Each part of the read has a short timeout of its own, so a reader who leaves waits for it too.
 func (r *Reader) sharePage(ctx context.Context, q *windows.Query) (*Page, error) {
 	shared, reader, err := r.pages.Do(context.WithoutCancel(ctx), plainPage{q.Table, q.Present, q.EndAsOf, q.Offset, q.Limit}, q.Me)
 	if err != nil {

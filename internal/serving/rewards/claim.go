@@ -116,7 +116,7 @@ func claimAmong(later []event.Action, wanted func(subject string) bool) *event.A
 }
 
 func (c *pendingClaim) action(ctx context.Context, v evaluation) (*event.Action, error) {
-	now, err := c.redis.Time(ctx).Result()
+	now, err := c.redis.Now(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -134,7 +134,7 @@ func (c *pendingClaim) action(ctx context.Context, v evaluation) (*event.Action,
 		r.Offered = v.offered
 	}
 	detail, err := json.Marshal(r)
-	return &event.Action{Kind: ClaimAction, Subject: subject, At: now.UnixMilli(), By: c.by, TraceID: c.traceID, Detail: detail}, err
+	return &event.Action{Kind: ClaimAction, Subject: subject, At: now, By: c.by, TraceID: c.traceID, Detail: detail}, err
 }
 
 // eligible refuses a member who is banned or hidden, as standings that a claim has fixed may list one.

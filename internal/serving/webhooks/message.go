@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/liverank/liverank/event"
+	"github.com/liverank/liverank/internal/serving/ranking"
 	"github.com/liverank/liverank/sinks/outbox"
 	"github.com/liverank/liverank/windows"
 )
@@ -58,9 +59,7 @@ type heading struct {
 
 func headingOf(t windows.Table) heading {
 	h := heading{Board: t.Board.Name, Version: t.Board.Version(), Window: t.Window.Name, Round: t.Round, Scope: t.Scope}
-	if t.Span.End != windows.Forever {
-		h.Start, h.End = new(windows.FormatEdge(t.Span.Start, t.Board.Zone)), new(windows.FormatEdge(t.Span.End, t.Board.Zone))
-	}
+	h.Start, h.End = ranking.Edges(t.Span, t.Board.Zone)
 	return h
 }
 
