@@ -65,11 +65,6 @@ func recallRounds(ctx context.Context, store *history.Store, snap history.Snapsh
 	return err
 }
 
-// narrowing gives two conditions: on the rows that are read, and on what they are merged to.
-type narrowing func(sqltext.Params) (rows, merged string)
-
-func everything(sqltext.Params) (rows, merged string) { return "true", "true" }
-
 func keysOf(set map[string]bool) []string { return slices.Collect(maps.Keys(set)) }
 
 // Items reads the tallies of a member's items in one table of an Itemized board.

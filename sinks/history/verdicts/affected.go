@@ -49,10 +49,9 @@ type Changes struct {
 func Affected(ctx context.Context, store *history.Store, snap history.Snapshot, c Changes, yield func(*event.Event) error) error {
 	p := sqltext.Params{}
 	held, fresh := snap.Holds(p), snap.HoldsSince(p, c.Done, event.CorrectionsLedger)
-	// Those that have been corrected were not expendable then.
-	changeable := sqltext.Any("verdict != 'banned'", "type NOT IN "+p.Texts(c.Expendable), correctedAfterBan)
+	changeable := changeableSQL(p, c.Expendable)
 	events := func(conditions ...string) string {
-		return "SELECT * FROM event_rows WHERE " + sqltext.All(append(conditions, held, mayCount, changeable, snap.Kept(p))...)
+		return "SELECT * FROM event_rows WHERE " + sqltext.All(append(conditions, held, changeable, snap.Kept(p))...)
 	}
 	namedBy := func(refunds string) string {
 		return fmt.Sprintf("type IN (SELECT %[1]s FROM event_rows WHERE %[3]s) AND id IN (SELECT %[2]s FROM event_rows WHERE %[3]s)",
@@ -123,6 +122,12 @@ func refundedSince(ctx context.Context, store *history.Store, snap history.Snaps
 		return nil
 	})
 	return ids, err
+}
+
+// changeableSQL is the condition that moderation can change an event's verdict. One that a ban stopped stays so if its type
+// is expendable, unless it has been corrected, as it was not expendable then.
+func changeableSQL(p sqltext.Params, expendable []string) string {
+	return sqltext.All(mayCount, sqltext.Any("verdict != 'banned'", "type NOT IN "+p.Texts(expendable), correctedAfterBan))
 }
 
 // bannedSQL is the condition that bans on some values of a field concern an event.

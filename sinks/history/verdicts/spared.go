@@ -38,7 +38,7 @@ func Spare(ctx context.Context, store *history.Store, snap history.Snapshot, pr 
 
 // spent is the condition that a row is a refund whose event has been dropped.
 func spent(p sqltext.Params, snap history.Snapshot) string {
-	if snap.Prunes() == 0 {
+	if !snap.Pruned() {
 		return "false"
 	}
 	return history.Spared(sqltext.All("spent", "seq + 1 >= "+p.Uint(snap.Prunes()), snap.Holds(p)))

@@ -15,10 +15,9 @@ import (
 func AtStake(ctx context.Context, store *history.Store, snap history.Snapshot, ban event.BanDetail, reach int64, expendable []string, yield func(*Event) error) error {
 	p := sqltext.Params{}
 	under := sqltext.All(bannedSQL(p, ban.Field, ban.Value), "type != 'refund'", "arrived >= "+p.Time(reach))
-	changeable := sqltext.All(mayCount, sqltext.Any("verdict != 'banned'", "type NOT IN "+p.Texts(expendable), correctedAfterBan))
 	// Only a ban's corrections and a ban's own verdict make an event banned, so the past before since is read only for those.
 	reached := sqltext.Any("ts >= "+p.Time(ban.Since), "verdict = 'banned'", "entry_ms IN (SELECT entry_ms FROM correction_rows WHERE verdict = 'banned' AND "+under+")")
-	return eachEvent(ctx, store, p, withOutcomes(p, snap, under, sqltext.All(changeable, reached))+
+	return eachEvent(ctx, store, p, withOutcomes(p, snap, under, sqltext.All(changeableSQL(p, expendable), reached))+
 		" WHERE if(ts >= "+p.Time(ban.Since)+", verdict_now IN ('counted', 'held'), verdict_now = 'banned')", yield)
 }
 
