@@ -125,5 +125,5 @@ func (x *exchange) Hijack() (net.Conn, *bufio.ReadWriter, error) {
 	if x.conn.hijacked = true; !x.conn.forget() {
 		return nil, nil, net.ErrClosed
 	}
-	return x.conn.Conn, nil, x.conn.Conn.SetDeadline(time.Time{})
+	return x.conn.Conn, nil, x.conn.SetDeadline(time.Time{})
 }
