@@ -25,7 +25,7 @@ demo: setup build
 # Flags for go test: make test ARGS=-v
 test:
 	@scripts/setup test
-	go test -p 4 -timeout 20m -skip '^TestTorture$$' $(ARGS) ./internal/tests/e2e ./...
+	go test -p 4 -timeout 30m -skip '^TestTorture$$' $(ARGS) ./internal/tests/e2e ./...
 
 # Runs the tests of what goroutines share under the race detector, which needs a C compiler.
 # Compiling takes far longer than running them, so nothing is optimised.

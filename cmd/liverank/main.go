@@ -43,7 +43,7 @@ type commands struct {
 	Region   regionCommand   `cmd:"" group:"Operate" help:"Act on a region that takes events of its own."`
 	Prune    pruneCommand    `cmd:"" group:"Operate" help:"Drop the events that are past their keep, and free idle scopes, now."`
 	Webhooks webhooksCommand `cmd:"" group:"Operate" help:"List the webhooks' messages that wait or have failed, or send one again."`
-	Import   importCommand   `cmd:"" group:"Operate" help:"Load past events from a CSV, TSV or JSON Lines file."`
+	Import   importCommand   `cmd:"" group:"Operate" help:"Load past events from a CSV, TSV, JSON or .xlsx file."`
 	Backup   backupCommand   `cmd:"" group:"Operate" help:"Save history to a folder, while events flow."`
 	Restore  restoreCommand  `cmd:"" group:"Operate" help:"Load a backup into an empty database."`
 	Erase    eraseCommand    `cmd:"" group:"Operate" help:"Erase a user, or any other value, for good."`

@@ -19,7 +19,7 @@ type statusCommand struct {
 }
 
 func (*statusCommand) Help() string {
-	return `The judge's lag is in stream entries. That of later stages is in ledger entries, each of which is a batch or a tick.
+	return `The judge's lag is in stream entries. That of later stages is in ledger entries, each of which is a batch of events, or an empty one that marks the time.
 
 Examples:
 

@@ -13,7 +13,7 @@ type runCommand struct {
 }
 
 func (*runCommand) Help() string {
-	return `Judges, scores and archives the streams, and answers the API. It waits for a store that is away. On SIGHUP it puts its file in force again, and on SIGTERM it finishes what is in hand.
+	return `Judges, scores and archives the streams, and answers the API. It waits for a store that is unavailable. On SIGHUP it puts its file in force again, and on SIGTERM it finishes what is in hand.
 
 Examples:
 

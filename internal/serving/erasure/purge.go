@@ -89,7 +89,7 @@ func (s Stage) purgeProcesses(ctx context.Context) error {
 	if err := s.Redis.Eval(ctx, set, []string{purgedKey(s.Redis)}, rand.Text()).Err(); err != nil {
 		return err
 	}
-	return wait.Sleep(ctx, followEvery*3/2)
+	return wait.Sleep(ctx, 2*followEvery)
 }
 
 // Follow calls forget after each purge, until ctx ends. It is to drop all that the process has cached.

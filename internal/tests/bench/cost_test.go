@@ -15,7 +15,11 @@ import (
 	"github.com/liverank/liverank/internal/tests/teststores"
 )
 
-const liveFor = 10 * time.Second
+// liveFor is long enough for ClickHouse to merge its first parts.
+const liveFor = 20 * time.Second
+
+// oneWindow leaves the flush next to nothing to do, which shows what no layout of keys could save.
+var oneWindow = platform[:strings.Index(platform, "boards:")] + "boards: {income: {rank: room, points: {gift: 1}, windows: [day]}}"
 
 // flow is events as they happen.
 type flow struct {
@@ -72,7 +76,7 @@ func (f flow) appending(b *testing.B) float64 {
 	b.Helper()
 	server := teststores.Redis(b, "appendonly no")
 	defer server.Kill()
-	return f.cost(b, server.Client(), liveFor/2, func() {}, server)[0]
+	return f.cost(b, server.Client(), liveFor/4, func() {}, server)[0]
 }
 
 func (f flow) loopCost(b *testing.B) float64 {
@@ -136,8 +140,15 @@ func BenchmarkCost(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			appending := c.appending(b)
 			loop := c.loopCost(b) - appending
-			b.ReportMetric(loop, "loop-µs/event")
-			b.ReportMetric(loop/c.ownCost(b, platform, 1, appending), "x-as-cheap")
+			compare := func(name, configuration string) {
+				b.Run(name, func(b *testing.B) {
+					b.ReportMetric(loop, "loop-µs/event")
+					b.ReportMetric(loop/c.ownCost(b, configuration, 1, appending), "x-as-cheap")
+				})
+			}
+			if compare("same-boards", platform); c.fields == nil {
+				compare("one-window", oneWindow)
+			}
 		})
 	}
 	b.Run("built-in", func(b *testing.B) { // the loop has no such boards

@@ -78,7 +78,7 @@ func newForgetting(t *testing.T) *forgetting {
 	t.Cleanup(server.Kill)
 	const day = 24 * time.Hour
 	f := &forgetting{
-		history: teststores.NewLink(t, store.URL("liverank")), disk: store.Folder,
+		history: teststores.NewLink(t, store.URL("liverank")), disk: filepath.Join(store.Folder, "data"),
 		longAgo: time.Now().Add(-500 * day).UnixMilli(), lastDay: time.Now().Add(-2 * day).Truncate(day).UnixMilli(),
 	}
 	file := func(staff string) string { return fmt.Sprintf(erasureConfiguration, receiver.URL, staff) }
@@ -203,6 +203,10 @@ func TestErasure(t *testing.T) {
 	before := f.results()
 	f.expect("what holds a name before", f.holders(secret), "Redis", "a file", "action_rows", "committed_revisions", "correction_rows", "event_rows",
 		"profile_rows", "revision_rows", "rollup_rows", "round_marks", "round_rows", "standing_changes", "standing_rows")
+
+	if len(f.files(secret)) == 0 {
+		t.Error("no file of ClickHouse's holds a name before")
+	}
 
 	for field, status := range map[string]int{"type": http.StatusUnprocessableEntity, "battle": http.StatusUnprocessableEntity, "user": http.StatusConflict} {
 		f.ask(http.MethodPost, "/v1/admin/erasures", `{"field": "`+field+`", "value": "nobody"}`, status)

@@ -83,11 +83,12 @@ func TestASentinelFailoverLosesTheLastWrites(t *testing.T) {
 	a.RedisURL = teststores.Sentinel(t, a.Redis)
 	till := openTill(a)
 	till.during(till.Settle)
-	till.Must(replica.Client().ConfigSet(t.Context(), "masterauth", "wrong").Err())
+	replica.Pause() // Sentinel would not promote one that knew for how long it had been cut off
 	till.Must(a.Redis.Client().ClientKillByFilter(t.Context(), "type", "replica").Err())
 	till.during(till.Settle)
 	till.Settle()
 	a.Redis.Kill()
+	replica.Resume()
 	till.during(replica.AwaitMaster)
 	till.balance()
 }

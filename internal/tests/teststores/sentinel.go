@@ -24,7 +24,7 @@ func Sentinel(t testing.TB, master *RedisServer) string {
 	t.Helper()
 	program, err := devstack.FindRedis(context.Background())
 	must(t, err)
-	// Redis is a sentinel when it is called by this name. It promotes no replica that has been cut off for ten times down-after.
+	// Redis is a sentinel when it is called by this name.
 	store := devstack.Redis{Program: filepath.Join(t.TempDir(), "redis-sentinel"), Folder: t.TempDir(), Port: Port(t), Settings: []string{
 		"sentinel monitor boards " + master.hostAndPort() + " 1", "sentinel down-after-milliseconds boards 5000", "sentinel failover-timeout boards 5000",
 	}}
