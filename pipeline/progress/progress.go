@@ -133,6 +133,7 @@ func (w *Watcher) CaughtUp(ctx context.Context) error {
 	w.checkpoints.Wake(ctx, checkpoint.Score) // the boards catch up while history does
 	target, err := w.corrected(ctx)
 	if err == nil {
+		w.checkpoints.Wake(ctx, checkpoint.Finalize) // the standings need not wait for the boards
 		err = w.built(ctx, target)
 	}
 	if err == nil {
