@@ -12,8 +12,11 @@ import (
 
 // echo answers with its questions after a second, and notes them in reads.
 func echo(reads *[][]int, inline bool) *Group[string, int, []int] {
+	var mu sync.Mutex
 	return &Group[string, int, []int]{Timeout: time.Minute, MaxSize: 3, Inline: inline, Read: func(ctx context.Context, _ string, questions []int) ([]int, error) {
+		mu.Lock()
 		*reads = append(*reads, questions)
+		mu.Unlock()
 		time.Sleep(time.Second)
 		return questions, ctx.Err()
 	}}
@@ -73,10 +76,11 @@ func TestABatchOverlapsOnceItIsLargeEnough(t *testing.T) {
 			})
 			synctest.Wait()
 		}
-		early := fmt.Sprint(reads)
+		began := time.Now()
 		callers.Wait()
-		if later := fmt.Sprint(reads[3:]); early != "[[0] [1 2] [3 4 5 6]]" || later != "[[7 8 9 10 11] [12 13]]" {
-			t.Errorf("read %s at once, and %s in turn", early, later)
+		// The first three start at once, and the others in turn.
+		if got := fmt.Sprint(reads, time.Since(began)); got != "[[0] [1 2] [3 4 5 6] [7 8 9 10 11] [12 13]] 3s" {
+			t.Errorf("read %s", got)
 		}
 	})
 }

@@ -19,7 +19,7 @@ import (
 const liveFor = 20 * time.Second
 
 // oneWindow leaves the flush next to nothing to do, which shows what no layout of keys could save.
-var oneWindow = platform[:strings.Index(platform, "boards:")] + "boards: {income: {rank: room, points: {gift: 1}, windows: [day]}}"
+const oneWindow = platformRules + "boards: {income: {rank: room, points: {gift: 1}, windows: [day]}}"
 
 // flow is events as they happen.
 type flow struct {

@@ -13,11 +13,14 @@ import (
 )
 
 // platform has the boards that the baseline keeps too. Its limits are tracked for every sender, and never reached.
-const platform = `
+const platformRules = `
 types: {like: {dedup: 5m}}
 limits:
   likes: {types: [like], by: [user], value: 1000000, per: 1m}
   gifts: {types: [gift], by: [user], events: 1000000, per: 1m}
+`
+
+const platform = platformRules + `
 boards:
   income: {rank: room, points: {gift: 1}, windows: [hour, day, week, month]}
   supporters: {rank: user, per: room, points: {gift: 1}, windows: [day]}

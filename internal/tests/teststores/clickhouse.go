@@ -3,6 +3,7 @@ package teststores
 import (
 	"context"
 	"crypto/rand"
+	"database/sql"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	_ "github.com/ClickHouse/clickhouse-go/v2" // the driver of database/sql
 
 	"github.com/liverank/liverank/internal/tools/devstack"
 )
@@ -41,7 +45,16 @@ func ClickHouseURL(t testing.TB) string {
 	t.Helper()
 	store, err := sharedClickHouse()
 	must(t, err)
-	return store.URL(fmt.Sprint("liverank_", sharedDatabases.Add(1)))
+	name := fmt.Sprint("liverank_", sharedDatabases.Add(1))
+	t.Cleanup(func() { // idle tables cost the server time too
+		db, err := sql.Open("clickhouse", store.URL(name))
+		must(t, err)
+		defer db.Close()
+		ctx, cancel := context.WithTimeout(context.Background(), 5*time.Second)
+		defer cancel()
+		_, _ = db.ExecContext(ctx, "DROP DATABASE "+name) // the test may not have created it
+	})
+	return store.URL(name)
 }
 
 // describeClickHouse gives the user the rights that it has under `liverank dev`, so that
