@@ -12,7 +12,7 @@ import (
 	"github.com/liverank/liverank/internal/tests/testapp"
 )
 
-// platform has the boards that the baseline keeps too. Its limits are tracked for every sender, and never reached.
+// The limits of platformRules are tracked for every sender, and never reached.
 const platformRules = `
 types: {like: {dedup: 5m}}
 limits:
@@ -20,6 +20,7 @@ limits:
   gifts: {types: [gift], by: [user], events: 1000000, per: 1m}
 `
 
+// platform has the boards that the baseline keeps too.
 const platform = platformRules + `
 boards:
   income: {rank: room, points: {gift: 1}, windows: [hour, day, week, month]}
