@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-const leastGarbage = 32 << 20
+const leastGarbage = 64 << 20
 
 // paceUnlessSet leaves the collector alone if the operator has set GOGC.
 var paceUnlessSet = sync.OnceFunc(func() {

@@ -29,9 +29,8 @@ type Scorer struct {
 	boards  []*board           // those that take events for longest come first
 	shards  []*shard
 	read    event.Positions // every entry up to these is summed
+	streams int             // how many of the ledgers are streams'
 	now     int64           // no later than Redis's time
-
-	leastWait time.Duration // of sums that nobody awaits
 
 	tallies int
 	routes  map[string][]route // by event type

@@ -113,10 +113,7 @@ func Open(ctx context.Context, o Options, held []string) (*Stage, error) {
 		}
 	}
 	s.scorer = NewScorer(o.Store, History{o.History, o.Notifier}, sound)
-	s.scorer.leads = o.Leads
-	if streams := len(o.Ledgers) - 1; streams > 1 { // the other is the corrections'
-		s.scorer.leastWait = streamsWait
-	}
+	s.scorer.leads, s.scorer.streams = o.Leads, len(o.Ledgers)-1 // the other is the corrections'
 	s.noteWaking(s.scorer.shards)
 	return s, nil
 }
@@ -174,7 +171,7 @@ func (s *Stage) Flush(ctx context.Context) error {
 }
 
 func (s *Stage) flushDue(ctx context.Context, waiting urgency) error {
-	due, next := s.scorer.due(len(s.behind) > 0, waiting, time.Now())
+	due, next := s.scorer.due(len(s.behind), waiting, time.Now())
 	if s.alarm.Stop(); !next.IsZero() {
 		s.alarm.Reset(time.Until(next))
 	}

@@ -5,9 +5,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/redis/go-redis/v9"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/liverank/liverank/event"
 	"github.com/liverank/liverank/infra/redisx"
@@ -19,6 +21,8 @@ const (
 	membersPerRead    = 1000
 	// programSize is some 250 members, which take Redis a millisecond or two. A gift waits for one at each of its steps.
 	programSize = 24 << 10
+	// largeFlush is more tallies than a second of live events brings.
+	largeFlush = 50_000
 	// What an edit and each of its members usually add to a program.
 	editSize, memberSize = 400, 90
 )
@@ -48,6 +52,25 @@ func (s *Store) Watermark(p event.Positions) int64 { return p.AsOf(s.streams) }
 // Nobody else may write the tallies between the read and the write, and the guard proves that nobody did.
 // After an error the shards must be resumed.
 func (s *Store) Flush(ctx context.Context, flushes []Flush) error {
+	tallies := 0
+	for _, f := range flushes {
+		for i := range f.Changes {
+			tallies += f.Changes[i].Tallies.Len()
+		}
+	}
+	if tallies < largeFlush {
+		return s.flush(ctx, flushes)
+	}
+	// Redis writes one part while the next is worked out.
+	var parts errgroup.Group
+	parts.SetLimit(2)
+	for part := range slices.Chunk(flushes, 1+(len(flushes)-1)/Groups) {
+		parts.Go(func() error { return s.flush(ctx, part) })
+	}
+	return parts.Wait()
+}
+
+func (s *Store) flush(ctx context.Context, flushes []Flush) error {
 	plans := make([]*plan, len(flushes))
 	var edits []*edit
 	for i, f := range flushes {

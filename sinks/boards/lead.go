@@ -10,7 +10,7 @@ import (
 	"github.com/liverank/liverank/windows"
 )
 
-// LeadWatcher is told when a flush gives a table another first member.
+// LeadWatcher is told when a flush gives a table another first member. It must be safe for concurrent use.
 type LeadWatcher interface {
 	Watches(board *windows.Board) bool
 	Hidden(ctx context.Context, board *windows.Board) ([]string, error)

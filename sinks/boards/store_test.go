@@ -3,6 +3,7 @@ package boards
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,11 +26,13 @@ type world struct {
 	start int64
 }
 
-func newWorld(t *testing.T) *world {
+func newWorld(t *testing.T) *world { return newWorldPer(t, "") }
+
+func newWorldPer(t *testing.T, per string) *world {
 	t.Parallel()
 	hourly := calendar.Period{Length: calendar.Hour}
 	w := &world{T: t, start: hourly.Span(time.Now().UnixMilli()).End}
-	w.board = &windows.Board{Name: "gifters", Rank: "user", Windows: []*windows.Window{
+	w.board = &windows.Board{Name: "gifters", Rank: "user", Per: per, Windows: []*windows.Window{
 		{Name: "1h", Kind: windows.Tumbling{Period: hourly}},
 		{Name: "all", Kind: windows.All{Whole: calendar.Span{End: windows.Forever}}},
 		{Name: "2m/1m", Kind: windows.Sliding{Length: 2 * minute, Step: minute}},
@@ -53,17 +56,21 @@ func (w *world) must(err error) {
 
 // flush moves a shard to so many minutes after the start, and gives each member a point then.
 func (w *world) flush(shard *Shard, minutes int64, members ...string) error {
+	return w.store.Flush(w.Context(), []Flush{w.points(shard, minutes, "", members)})
+}
+
+func (w *world) points(shard *Shard, minutes int64, scope string, members []string) Flush {
 	now := w.start + minutes*minute
 	f := Flush{Shard: shard, To: event.Positions{usualStream: {Seq: shard.Positions[usualStream].Seq + 1, Clock: now}}}
 	for _, window := range w.board.Windows {
 		operator := w.board.NewOperator(window)
 		for i, member := range members {
 			reached := windows.Reached{Time: now, Entry: event.EntryID{Seq: uint64(i)}, Stream: usualStream}
-			operator.Add(&windows.Credit{Key: windows.Key{Member: member}, Time: now, Arrival: now, Tally: windows.Tally{Score: windows.ScoreOf(1), Reached: reached}}, now)
+			operator.Add(&windows.Credit{Key: windows.Key{Scope: scope, Member: member}, Time: now, Arrival: now, Tally: windows.Tally{Score: windows.ScoreOf(1), Reached: reached}}, now)
 		}
 		f.Changes = append(f.Changes, operator.Take(now)...)
 	}
-	return w.store.Flush(w.Context(), []Flush{f})
+	return f
 }
 
 func (w *world) query(window string) windows.Query {
@@ -131,6 +138,41 @@ func TestAnOvertakenWriterAddsNothing(t *testing.T) {
 		t.Errorf("the second flush gave %v", err)
 	}
 	w.shows("all", "amy=1 bob=1")
+}
+
+func TestALargeFlushReachesEveryShardButOneThatIsOvertaken(t *testing.T) {
+	w := newWorldPer(t, "room")
+	catalog, err := w.store.Catalog(t.Context())
+	w.must(err)
+	shards := w.store.Shards(w.board, catalog.Live[w.board.Name])
+	members := make([]string, largeFlush/Groups/len(w.board.Windows)+1)
+	for i := range members {
+		members[i] = fmt.Sprint("u", i)
+	}
+	var rooms [Groups]string
+	for i := 0; slices.Contains(rooms[:], ""); i++ {
+		rooms[GroupOf(w.board, fmt.Sprint("r", i))] = fmt.Sprint("r", i)
+	}
+	var flushes []Flush
+	for _, shard := range shards {
+		flushes = append(flushes, w.points(shard, 0, rooms[shard.Group], members))
+	}
+	rival := &Shard{Board: w.board, keys: shards[0].keys}
+	w.must(w.store.Resume(t.Context(), []*Shard{rival}))
+	w.must(w.store.Flush(t.Context(), []Flush{w.points(rival, 0, rooms[0], members[:1])}))
+
+	if err := w.store.Flush(t.Context(), flushes); !errors.Is(err, redisx.ErrOvertaken) {
+		t.Errorf("the flush gave %v", err)
+	}
+	for group, room := range rooms {
+		q, want := w.query("1h"), int64(len(members))
+		if q.Scope = room; group == 0 {
+			want = 1
+		}
+		if page, err := w.store.Page(t.Context(), q); page.Total != want || err != nil {
+			t.Errorf("group %d lists %d members, %v, want %d", group, page.Total, err, want)
+		}
+	}
 }
 
 func TestASweepDeletesOnlyRetiredKeys(t *testing.T) {
