@@ -15,6 +15,7 @@ func replayImported(ctx context.Context, r *replayer, o Options) error {
 	if err != nil {
 		return err
 	}
+	// Imports use no quota, so this reaches less far back than Rules.Since.
 	since := antispam.Since{ByType: map[string]int64{}, Otherwise: next - clockSlack - antispam.DefaultDedup}
 	for kind := range o.Rules.Dedup {
 		since.ByType[kind] = next - clockSlack - o.Rules.Memory(kind)

@@ -46,15 +46,7 @@ func (w *Watcher) Scored(ctx context.Context, stream string, before event.Positi
 	if slices.ContainsFunc(slices.Collect(maps.Keys(targets)), func(name shardName) bool { return name.board.Flush > 0 }) {
 		w.checkpoints.Wake(ctx, checkpoint.ScoreSums)
 	}
-	// Like a page, it first trusts the catalog as last read: the cursors of replaced keys are deleted.
-	targetOf := func(name shardName) event.Positions { return targets[name] }
-	reached, waking, err := w.reachedIn(ctx, w.builder.Store.Seen(), targetOf)
-	if err == nil && !reached {
-		err = w.checkpoints.Until(ctx, checkpoint.ScoreSums, judged, func() (_ bool, err error) {
-			reached, waking, err = w.reached(ctx, targetOf)
-			return reached, err
-		})
-	}
+	waking, err := w.awaitShards(ctx, checkpoint.ScoreSums, judged, func(name shardName) event.Positions { return targets[name] })
 	if err != nil || !waking {
 		return err
 	}
@@ -68,22 +60,24 @@ type shardName struct {
 
 // onBoards waits until every board holds all that the ledgers give it up to target.
 func (w *Watcher) onBoards(ctx context.Context, target event.Positions) error {
-	return w.checkpoints.Until(ctx, checkpoint.Score, target, func() (bool, error) {
-		reached, _, err := w.reached(ctx, func(shardName) event.Positions { return target })
+	_, err := w.awaitShards(ctx, checkpoint.Score, target, func(shardName) event.Positions { return target })
+	return err
+}
+
+// awaitShards wakes the scorers until each shard that has a target holds the ledgers up to it, and reports whether any has a scope that is waking.
+func (w *Watcher) awaitShards(ctx context.Context, wakeup string, all event.Positions, targetOf func(shardName) event.Positions) (waking bool, err error) {
+	// Like a page, it first trusts the catalog as last read: the cursors of replaced keys are deleted.
+	catalog := w.builder.Store.Seen()
+	err = w.checkpoints.Until(ctx, wakeup, all, func() (reached bool, err error) {
+		if reached, waking, err = w.reached(ctx, catalog, targetOf); err == nil && !reached {
+			catalog, err = w.builder.Store.Catalog(ctx)
+		}
 		return reached, err
 	})
+	return waking, err
 }
 
-// reached reports whether each shard that has a target is built, and holds the ledgers up to it, and whether any has a scope that is waking.
-func (w *Watcher) reached(ctx context.Context, targetOf func(shardName) event.Positions) (reached, waking bool, err error) {
-	catalog, err := w.builder.Store.Catalog(ctx)
-	if err != nil {
-		return false, false, err
-	}
-	return w.reachedIn(ctx, catalog, targetOf)
-}
-
-func (w *Watcher) reachedIn(ctx context.Context, catalog *boards.Catalog, targetOf func(shardName) event.Positions) (reached, waking bool, err error) {
+func (w *Watcher) reached(ctx context.Context, catalog *boards.Catalog, targetOf func(shardName) event.Positions) (reached, waking bool, err error) {
 	store := w.builder.Store
 	var shards []*boards.Shard
 	for _, board := range w.builder.Kept() {

@@ -60,7 +60,7 @@ func (s *server) serveViewer(w http.ResponseWriter, r *http.Request) huma.Status
 	conn, _, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		viewer.Close()
-		return huma.NewError(http.StatusHTTPVersionNotSupported, "this route needs HTTP/1.1")
+		return huma.Error503ServiceUnavailable(live.ErrClosed.Error())
 	}
 	// The body ends with the connection, so frames need no chunking.
 	header.Set("Connection", "close")

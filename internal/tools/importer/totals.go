@@ -34,7 +34,7 @@ func (all Totals) add(place Place, e *event.Event, blank bool) {
 		if t.Blank++; t.Blank == 1 {
 			t.firstBlank = place
 		}
-	case e.Field(event.WholeRefund) == "" || e.Type != "refund":
+	case e.Field(event.WholeRefund) == "" || e.Type != event.RefundType:
 		t.Value = t.Value.Add(windows.ScoreOf(e.Value))
 	}
 }

@@ -42,7 +42,7 @@ type RecordQuery struct {
 	Before, Limit int64
 }
 
-// RecordOf is how a member has done in a series. Its figures are of all the windows, whatever the query's bounds.
+// Record is how a member has done in a series. Its figures are of all the windows, whatever the query's bounds.
 type Record struct {
 	Ranked, TimesListed, BestRank int64
 	Placings                      []Placing // newest first

@@ -90,15 +90,19 @@ func eachRevision(ctx context.Context, store *history.Store, p sqltext.Params, t
 	})
 }
 
-// FinalWindows lists the latest revision of each of a series' final windows that overlap span, oldest first.
-func FinalWindows(ctx context.Context, store *history.Store, series windows.Series, span calendar.Span) (found []*Revision, err error) {
-	p := sqltext.Params{}
-	overlaps := sqltext.All(seriesIs(p, series), "start < "+p.Instant(span.End), "`end` > "+p.Instant(span.Start))
-	err = eachRevision(ctx, store, p, overlaps+latestOnly, func(r *Revision, _ uint64) error {
+// latestOf lists the latest revision of each window, among the rows of one series that meet a condition.
+func latestOf(ctx context.Context, store *history.Store, p sqltext.Params, condition string) (found []*Revision, err error) {
+	err = eachRevision(ctx, store, p, condition+latestOnly, func(r *Revision, _ uint64) error {
 		found = append(found, r)
 		return nil
 	})
 	return found, err
+}
+
+// FinalWindows lists the latest revision of each of a series' final windows that overlap span, oldest first.
+func FinalWindows(ctx context.Context, store *history.Store, series windows.Series, span calendar.Span) ([]*Revision, error) {
+	p := sqltext.Params{}
+	return latestOf(ctx, store, p, sqltext.All(seriesIs(p, series), "start < "+p.Instant(span.End), "`end` > "+p.Instant(span.Start)))
 }
 
 // FinalWindow returns the latest revision of the final window that a read at a time means, or ErrNotFound.
@@ -120,15 +124,11 @@ func FinalWindow(ctx context.Context, store *history.Store, series windows.Serie
 
 // FinalRounds lists the latest revision of each of some rounds that has any.
 // New events can only bring a start forward, so no revision starts before its round does now.
-func FinalRounds(ctx context.Context, store *history.Store, series windows.Series, rounds []windows.Instance) (found []*Revision, err error) {
+func FinalRounds(ctx context.Context, store *history.Store, series windows.Series, rounds []windows.Instance) ([]*Revision, error) {
 	p := sqltext.Params{}
 	earliest := slices.MinFunc(rounds, func(a, b windows.Instance) int { return cmp.Compare(a.Start, b.Start) })
 	named := sqltext.All(seriesIs(p, series), "start >= "+p.Instant(earliest.Start), "round IN "+p.Texts(windows.RoundsOf(rounds)))
-	err = eachRevision(ctx, store, p, named+latestOnly, func(r *Revision, _ uint64) error {
-		found = append(found, r)
-		return nil
-	})
-	return found, err
+	return latestOf(ctx, store, p, named)
 }
 
 // Latest returns the latest revision of a round, if in is one, and else of the final window that a read at a time means, or ErrNotFound.
@@ -136,7 +136,10 @@ func Latest(ctx context.Context, store *history.Store, series windows.Series, in
 	if in.Round == "" {
 		return FinalWindow(ctx, store, series, at)
 	}
-	found, err := FinalRounds(ctx, store, series, []windows.Instance{in})
+	return sole(FinalRounds(ctx, store, series, []windows.Instance{in}))
+}
+
+func sole(found []*Revision, err error) (*Revision, error) {
 	if len(found) == 0 {
 		return nil, cmp.Or(err, ErrNotFound)
 	}
@@ -144,17 +147,10 @@ func Latest(ctx context.Context, store *history.Store, series windows.Series, in
 }
 
 // FindRevision returns one revision of the final window with exactly that span and round, or ErrNotFound.
-func FindRevision(ctx context.Context, store *history.Store, series windows.Series, in windows.Instance, number int64) (found *Revision, err error) {
+func FindRevision(ctx context.Context, store *history.Store, series windows.Series, in windows.Instance, number int64) (*Revision, error) {
 	p := sqltext.Params{}
 	named := sqltext.All(seriesIs(p, series), spanIs(p, in.Span), "round = "+p.Text(in.Round), "revision = "+p.Int(number))
-	err = eachRevision(ctx, store, p, named+latestOnly, func(r *Revision, _ uint64) error {
-		found = r
-		return nil
-	})
-	if err == nil && found == nil {
-		err = ErrNotFound
-	}
-	return found, err
+	return sole(latestOf(ctx, store, p, named))
 }
 
 // IsCurrent reports whether r has every event, import, correction and hiding in snap that counts in its window.
