@@ -47,6 +47,14 @@ type Change struct {
 	uncut []uncutCredit
 }
 
+// Size is the number of its tallies, or of a round's credits that are yet to be Cut.
+func (c *Change) Size() int {
+	if c.Tallies == nil {
+		return len(c.uncut)
+	}
+	return c.Tallies.Len()
+}
+
 // Instance is the change's span and round.
 func (c *Change) Instance() Instance { return Instance{c.Span, c.Round} }
 

@@ -55,7 +55,7 @@ func (s *Store) Flush(ctx context.Context, flushes []Flush) error {
 	tallies := 0
 	for _, f := range flushes {
 		for i := range f.Changes {
-			tallies += f.Changes[i].Tallies.Len()
+			tallies += f.Changes[i].Size()
 		}
 	}
 	if tallies < largeFlush {
