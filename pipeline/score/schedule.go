@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// Under a backlog sums wait, as a member met twice in a flush is written once. They wait longer if no stream is live.
+	// Under a backlog sums wait, as a member met twice in a flush is written once.
 	backlogWait, wholeBacklogWait = 3 * time.Second, 10 * time.Second
 	// Judges read at the same moments, so after this long one flush serves the batches of all streams.
 	streamsWait = 6 * time.Millisecond
@@ -26,11 +26,24 @@ const (
 	allAwaited
 )
 
+// backlogDelay is how long sums wait for the ledgers that are behind, or 0 if none is.
+// The longer delay is only for boards that are old anyway, and that nobody awaits.
+func backlogDelay(behind map[string]bool, streams []string, waiting urgency) time.Duration {
+	switch {
+	case len(behind) == 0:
+		return 0
+	case waiting != nothingAwaited || slices.ContainsFunc(streams, func(stream string) bool { return !behind[stream] }):
+		return backlogWait
+	default:
+		return wholeBacklogWait
+	}
+}
+
 // due returns the shards to flush now, and when the next falls due if no entry comes; zero if none will.
-// behind is how many ledgers have more entries waiting.
-func (s *Scorer) due(behind int, waiting urgency, now time.Time) (due []*shard, next time.Time) {
+func (s *Scorer) due(behind map[string]bool, waiting urgency, now time.Time) (due []*shard, next time.Time) {
+	backlog := backlogDelay(behind, s.store.Streams(), waiting)
 	for _, sh := range s.shards {
-		switch at, needed := s.dueAt(sh, behind, waiting); {
+		switch at, needed := s.dueAt(sh, backlog, waiting); {
 		case !needed:
 		case !at.After(now):
 			due = append(due, sh)
@@ -41,7 +54,7 @@ func (s *Scorer) due(behind int, waiting urgency, now time.Time) (due []*shard, 
 	return due, next
 }
 
-func (s *Scorer) dueAt(sh *shard, behind int, waiting urgency) (at time.Time, needed bool) {
+func (s *Scorer) dueAt(sh *shard, backlog time.Duration, waiting urgency) (at time.Time, needed bool) {
 	if sh.Positions.Reached(s.read) {
 		return at, false
 	}
@@ -52,13 +65,11 @@ func (s *Scorer) dueAt(sh *shard, behind int, waiting urgency) (at time.Time, ne
 	switch {
 	case s.Full():
 		return at, true
-	case behind > 0 && behind >= s.streams:
-		return sh.flushed.Add(max(wholeBacklogWait, sh.Board.Flush)), true
-	case behind > 0:
-		return sh.flushed.Add(max(backlogWait, sh.Board.Flush)), true
+	case backlog > 0:
+		return sh.flushed.Add(max(backlog, sh.Board.Flush)), true
 	case waiting >= cursorsAwaited || waiting == sumsAwaited && sh.unflushed.oldest != 0 || slides(sh.Board, sh.AsOf, asOf):
 		return at, true
-	case sh.tallies > 0 && s.streams > 1:
+	case sh.tallies > 0 && len(s.store.Streams()) > 1:
 		return sh.waiting.Add(max(sh.Board.Flush, streamsWait)), true
 	case sh.tallies > 0:
 		return sh.waiting.Add(sh.Board.Flush), true

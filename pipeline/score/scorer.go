@@ -29,7 +29,6 @@ type Scorer struct {
 	boards  []*board           // those that take events for longest come first
 	shards  []*shard
 	read    event.Positions // every entry up to these is summed
-	streams int             // how many of the ledgers are streams'
 	now     int64           // no later than Redis's time
 
 	tallies int

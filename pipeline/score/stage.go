@@ -113,7 +113,7 @@ func Open(ctx context.Context, o Options, held []string) (*Stage, error) {
 		}
 	}
 	s.scorer = NewScorer(o.Store, History{o.History, o.Notifier}, sound)
-	s.scorer.leads, s.scorer.streams = o.Leads, len(o.Ledgers)-1 // the other is the corrections'
+	s.scorer.leads = o.Leads
 	s.noteWaking(s.scorer.shards)
 	return s, nil
 }
@@ -171,7 +171,7 @@ func (s *Stage) Flush(ctx context.Context) error {
 }
 
 func (s *Stage) flushDue(ctx context.Context, waiting urgency) error {
-	due, next := s.scorer.due(len(s.behind), waiting, time.Now())
+	due, next := s.scorer.due(s.behind, waiting, time.Now())
 	if s.alarm.Stop(); !next.IsZero() {
 		s.alarm.Reset(time.Until(next))
 	}

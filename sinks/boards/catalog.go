@@ -60,6 +60,9 @@ func (s *Store) NewGeneration(board *windows.Board) Generation {
 	return Generation{Board: board.Name, ID: fmt.Sprintf("v1-%016x", rand.Uint64()), Fingerprint: s.fingerprints[board.Name]}
 }
 
+// Streams names the streams that the boards follow.
+func (s *Store) Streams() []string { return s.streams }
+
 // Backfill sums up the part of history that no scorer follows: imports, and streams that are no longer configured.
 // It only grows, and when it does the boards must be built again.
 func (s *Store) Backfill(history event.Positions) uint64 { return history.Unfollowed(s.streams) }
