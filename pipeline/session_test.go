@@ -119,3 +119,29 @@ func TestAJobRunsAtOnceThenAfterEachPauseOrWakeUpAndAnOutageIsLoggedOnce(t *test
 		}
 	})
 }
+
+func TestAStageThatSucceedsOnlyBetweenFailuresHasOneOutageAndBacksOff(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var log bytes.Buffer
+		began, sessions := time.Now(), 0
+		stage := pipeline.Stage{Name: "test", Leases: []string{"all"}, Open: func(_ context.Context, s *pipeline.Session) error {
+			sessions++
+			steps := 0
+			s.Every(10*time.Millisecond, nil, func(context.Context, bool) error {
+				if steps++; steps > 1 && time.Since(began) < time.Minute {
+					return errors.New("refused")
+				}
+				return nil
+			})
+			return nil
+		}}
+		ctx, cancel := context.WithTimeout(t.Context(), 70*time.Second)
+		defer cancel()
+		if err := pipeline.Run(ctx, []pipeline.Stage{stage}, allLeases{}, slog.New(slog.NewTextHandler(&log, nil))); err != nil {
+			t.Fatal(err)
+		}
+		if sessions > 100 || strings.Count(log.String(), "interrupted") != 1 || strings.Count(log.String(), "working again") != 1 {
+			t.Errorf("after %d sessions, the log is\n%s", sessions, &log)
+		}
+	})
+}

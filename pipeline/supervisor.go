@@ -20,6 +20,8 @@ const (
 	patience = 15 * time.Second
 	// yieldAfter is how long a stage may fail before other workers get to try.
 	yieldAfter = 5 * time.Second
+	// probation is how long a stage must work before its outage is over, as one step may succeed while the next always fails.
+	probation = 3 * time.Second
 )
 
 // Leases shares the stages' work between workers, as *membership.Member does.
@@ -68,15 +70,16 @@ type supervisor struct {
 	stop   func(error)
 
 	mu           sync.Mutex
-	failingSince time.Time // zero while it works
-	counted      bool      // among the failing sessions
-	logged       bool      // an outage, which may outlast the leases that met it
+	failingSince time.Time   // zero while it works
+	counted      bool        // among the failing sessions
+	logged       bool        // an outage, which may outlast the leases that met it
+	recovery     *time.Timer // runs out at the end of the probation; nil outside one
 	pauses       backoff.ExponentialBackOff
 }
 
 func (s *supervisor) run(ctx context.Context, held []string) {
-	s.reset()
-	defer s.reset()
+	s.locked(s.reset)
+	defer s.locked(s.reset)
 	s.keepOpen(ctx, s.stage.Open, held)
 }
 
@@ -96,7 +99,14 @@ func (s *supervisor) keepOpen(ctx context.Context, open func(context.Context, *S
 	}
 }
 
+func (s *supervisor) locked(f func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f()
+}
+
 func (s *supervisor) reset() {
+	s.stopRecovery()
 	if s.counted {
 		s.health.Failing.Dec()
 	}
@@ -104,14 +114,30 @@ func (s *supervisor) reset() {
 	s.pauses = backoff.ExponentialBackOff{InitialInterval: 5 * time.Millisecond, MaxInterval: time.Second, Multiplier: 1.5, RandomizationFactor: 0.3}
 }
 
+func (s *supervisor) stopRecovery() {
+	if s.recovery != nil {
+		s.recovery.Stop()
+		s.recovery = nil
+	}
+}
+
 func (s *supervisor) succeeded() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.logged {
-		s.log.Info("working again")
+	s.failingSince = time.Time{}
+	if !s.logged {
+		s.reset()
+	} else if s.recovery == nil {
+		s.recovery = time.AfterFunc(probation, func() { s.locked(s.recovered) })
 	}
-	s.logged = false
-	s.reset()
+}
+
+func (s *supervisor) recovered() {
+	if s.recovery != nil { // unless it was stopped too late
+		s.log.Info("working again")
+		s.logged = false
+		s.reset()
+	}
 }
 
 // failed returns how long to wait before the next session.
@@ -124,6 +150,7 @@ func (s *supervisor) failed(err error) time.Duration {
 	if errors.Is(err, ErrReopen) || waiting(err) && time.Since(s.failingSince) < patience {
 		return s.pauses.NextBackOff()
 	}
+	s.stopRecovery()
 	s.health.Failures.Inc()
 	if time.Since(s.failingSince) > yieldAfter {
 		s.leases.Yield(s.stage.Name)

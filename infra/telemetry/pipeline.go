@@ -18,7 +18,7 @@ var (
 	flushSeconds = histograms("liverank_flush_duration_seconds", "How long each of those commits took.", latencyBuckets, "stage")
 
 	stageFailures = counters("liverank_stage_failures_total", "Times that a stage failed, and started again from its last commit.", "stage")
-	stageFailing  = gauges("liverank_stage_failing_sessions", "Sessions of a stage that failed, and have not worked since.", "stage")
+	stageFailing  = gauges("liverank_stage_failing_sessions", "Sessions of a stage that failed, and have not yet worked for three seconds.", "stage")
 )
 
 // firstVerdicts are those that the judge gives.
