@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"context"
 	"encoding/xml"
 	"os"
 	"os/exec"
@@ -9,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.yaml.in/yaml/v4"
 
@@ -34,7 +36,10 @@ func read(t *testing.T, path string) string {
 // run returns what a command printed, and requires that it succeeds.
 func run(t *testing.T, folder string, words ...string) string {
 	t.Helper()
-	command := exec.CommandContext(t.Context(), words[0], words[1:]...)
+	// A command that waits forever must fail its own test, and so show the service's log.
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Minute)
+	defer cancel()
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Dir = folder
 	said, err := command.CombinedOutput()
 	if err != nil {
