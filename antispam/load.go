@@ -35,9 +35,10 @@ type record struct {
 // load does not know the time yet, so nothing counts as expired.
 func (j *Judge) load(records []record) {
 	for _, r := range records {
-		if r.kind == idRun {
+		switch r.kind {
+		case idRun:
 			j.ids.want(r.key)
-		} else {
+		case chargeRecord, calendarChargeRecord:
 			j.quotas.used.want(r.key)
 		}
 	}
