@@ -1,7 +1,17 @@
 // Package runs writes to history, and decides which of the rows written are part of it.
 //
 // ClickHouse has no transactions, so a Writer's rows stay unseen until it commits a cursor that covers them, and a later
-// Writer of the same ledger shuts it out. The comment on run says why a commit is never undone. Start reading there.
+// Writer of the same ledger shuts it out.
+//
+// A run is one writer's turn at one ledger. It opens in two steps, each a single INSERT ... SELECT, so that a
+// client which pauses has nothing stale to write:
+//
+//  0. It takes its place in the order (ordinal, opened, id). From then on every earlier run's commit fails.
+//  1. It starts from the cursor of the latest run that has started, its parent.
+//
+// A commit writes its cursor and then looks for a later run. If it finds none, every later run's step 1 is still
+// to come and will see that cursor: a commit that succeeded is never undone. History is the latest started run
+// and its ancestors, each up to where its child began, so racing runs can leave neither a gap nor a repeat.
 package runs
 
 import (
@@ -17,17 +27,6 @@ import (
 	"github.com/liverank/liverank/sinks/history"
 	"github.com/liverank/liverank/windows/sqltext"
 )
-
-// A run is one writer's turn at one ledger. It opens in two steps, each a single INSERT ... SELECT, so that a
-// client which pauses has nothing stale to write:
-//
-//  0. It takes its place in the order (ordinal, opened, id). From then on every earlier run's commit fails.
-//  1. It starts from the cursor of the latest run that has started, its parent.
-//
-// A commit writes its cursor and then looks for a later run. If it finds none, every later run's step 1 is still
-// to come and will see that cursor: a commit that succeeded is never undone. History is the latest started run
-// and its ancestors, each up to where its child began, so racing runs can leave neither a gap nor a repeat.
-type run = history.Cursor
 
 // The tables of runs. A decision's ledger exists only as its position, which is final once a run has opened at it or committed it.
 const (
@@ -52,7 +51,7 @@ func Seal(ctx context.Context, store *history.Store, ledger string) (event.Posit
 	}
 }
 
-func openRuns(ctx context.Context, store *history.Store, table string, ledgers []string) (map[string]*run, error) {
+func openRuns(ctx context.Context, store *history.Store, table string, ledgers []string) (map[string]*history.Cursor, error) {
 	if len(ledgers) == 0 {
 		return nil, nil
 	}
@@ -93,9 +92,9 @@ func startRuns(ctx context.Context, store *history.Store, table string, ledgers 
 }
 
 // confirmRuns reads the latest run of each ledger, and fails unless they are the ones with these ids. None of those has an ordinal below least.
-func confirmRuns(ctx context.Context, store *history.Store, table string, ledgers []string, ids []uint64, least uint64) (map[string]*run, error) {
-	latest := map[string]*run{}
-	var row run
+func confirmRuns(ctx context.Context, store *history.Store, table string, ledgers []string, ids []uint64, least uint64) (map[string]*history.Cursor, error) {
+	latest := map[string]*history.Cursor{}
+	var row history.Cursor
 	// Every commit comes here, and ClickHouse takes as long to plan a sort as to read these few rows.
 	p := sqltext.Params{}
 	sql := "SELECT " + history.CursorColumns + " FROM " + table + " WHERE ordinal >= " + p.Int(int64(least))

@@ -19,7 +19,7 @@ import (
 type Writer struct {
 	store *history.Store
 	table string // of its runs
-	runs  map[string]*run
+	runs  map[string]*history.Cursor
 	err   error
 
 	events      columns.Events
@@ -76,7 +76,7 @@ func (w *Writer) write(ctx context.Context, table string, block columns.Block, l
 		return 0, w.err
 	}
 	rows, w.err = columns.Insert(ctx, w.store, table, block, func(add func(columns.Row)) (err error) {
-		var r *run
+		var r *history.Cursor
 		var place uint64 // orders the rows of one ledger entry
 		failure := source(func(seq uint64, e *event.Event) {
 			if err != nil {
@@ -100,7 +100,7 @@ type Action struct {
 
 // WriteActions inserts whole entries of the actions ledger.
 func (w *Writer) WriteActions(ctx context.Context, actions []Action) error {
-	var r *run
+	var r *history.Cursor
 	var rows [][]any
 	for i := 0; w.err == nil && i < len(actions); i++ {
 		a := actions[i]
@@ -117,7 +117,7 @@ func (w *Writer) WriteActions(ctx context.Context, actions []Action) error {
 
 // runFor finds a ledger's run, which is nearly always that of the previous row.
 // It refuses a row that a cursor already covers, as that would show before its commit.
-func (w *Writer) runFor(previous *run, ledger string, seq uint64) (*run, error) {
+func (w *Writer) runFor(previous *history.Cursor, ledger string, seq uint64) (*history.Cursor, error) {
 	if previous == nil || previous.Ledger != ledger {
 		previous = w.runs[ledger]
 	}
@@ -144,7 +144,7 @@ func (w *Writer) Commit(ctx context.Context, positions event.Positions) error {
 }
 
 func (w *Writer) moveCursors(ctx context.Context, positions event.Positions) error {
-	var moved []run
+	var moved []history.Cursor
 	for ledger, position := range positions {
 		switch r := w.runs[ledger]; {
 		case r == nil:
@@ -157,7 +157,7 @@ func (w *Writer) moveCursors(ctx context.Context, positions event.Positions) err
 			moved = append(moved, next)
 		}
 	}
-	if err := history.InsertRows(ctx, w.store, w.table, history.CursorColumns, moved, (*run).Columns); err != nil {
+	if err := history.InsertRows(ctx, w.store, w.table, history.CursorColumns, moved, (*history.Cursor).Columns); err != nil {
 		return err
 	}
 	var ledgers []string
