@@ -24,6 +24,7 @@ var hasLandlock = func() bool {
 }()
 
 // landlock keeps this thread, and those that it starts, to the files in folder, and to reading the system's.
+// go-landlock would confine every thread, which before Landlock 8 takes a call that Go refuses in a program with purego.
 func landlock(folder string) error {
 	handled := unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_WRITE_FILE |
 		unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SYM |
