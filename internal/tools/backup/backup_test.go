@@ -76,6 +76,14 @@ func TestBackup(t *testing.T) {
 	refused("a restore that is killed", err, "Run the restore again")
 	refused("a worker on half a backup", to.Migrate(t.Context()), "not yet wholly restored")
 
+	_, err = Restore(t.Context(), to, folder, func(doing string, done, total int64) {
+		if doing == "restoring" && done == total {
+			testhistory.Check(t, to.Exec(t.Context(), "insert late", nil, "INSERT INTO event_rows SELECT * FROM event_rows"))
+		}
+	})
+	refused("a late insert of the killed restore", err, "another restore has written")
+	refused("a worker on doubled rows", to.Migrate(t.Context()), "not yet wholly restored")
+
 	_, err = Restore(t.Context(), to, folder, quiet)
 	testhistory.Check(t, errors.Join(err, to.Migrate(t.Context())))
 	for _, sql := range []string{"SELECT hex(toString(tuple(*))) FROM event_rows ORDER BY ts", "SELECT toString(tuple(*)) FROM committed"} {

@@ -18,7 +18,7 @@ import (
 	"github.com/liverank/liverank/windows/sqltext"
 )
 
-// insertBytes is how much text one insert takes.
+// insertBytes is how much text one insert takes. Inserts go in turn, as a replicated table takes only one at a time under a quorum.
 const insertBytes = 32 << 20
 
 // Restore loads a backup into a database that is missing or empty, or into which a restore was never finished.
@@ -44,6 +44,9 @@ func Restore(ctx context.Context, store *history.Store, folder string, progress 
 	}
 	if err == nil {
 		err = r.eachFile(ctx, "restoring", func(table string, file io.Reader) error { return r.load(ctx, table, file) })
+	}
+	if err == nil {
+		err = r.checkRows(ctx)
 	}
 	if err == nil {
 		err = store.EndRestore(ctx)
@@ -145,6 +148,25 @@ func (r *restorer) load(ctx context.Context, table string, file io.Reader) error
 			return err
 		}
 	}
+}
+
+// checkRows notices a second restore, and an insert that ClickHouse finished for a killed one after its table was emptied.
+func (r *restorer) checkRows(ctx context.Context) error {
+	replacing, err := r.store.Texts(ctx, "list the tables that merge rows", nil,
+		"SELECT name FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%Replacing%'")
+	if err != nil {
+		return err
+	}
+	for _, table := range r.tables {
+		var rows int64
+		if err := r.store.Scan(ctx, "count the rows of "+table, nil, "SELECT toInt64(count()) FROM "+table, &rows); err != nil {
+			return err
+		}
+		if want := r.Tables[table].Rows; rows != want && !slices.Contains(replacing, table) {
+			return fmt.Errorf("%s has %d rows and the backup %d, so another restore has written to it too", table, rows, want)
+		}
+	}
+	return nil
 }
 
 // readLines reads whole lines, until it has insertBytes or there are no more.
