@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/liverank/liverank/internal/serving/api"
 )
 
 const (
@@ -11,8 +13,6 @@ const (
 	// History is asked only once Redis has failed or has been silent this long, so probes cost it nothing in good times.
 	redisHeadStart = 100 * time.Millisecond
 )
-
-var errUnprepared = errors.New("the stores are still being prepared")
 
 // ready returns nil as soon as either store is seen to answer reads, even while the other hangs.
 func (s *Stores) ready(ctx context.Context) error {
@@ -22,7 +22,7 @@ func (s *Stores) ready(ctx context.Context) error {
 	go func() {
 		catalog, err := s.Boards.Catalog(ctx)
 		if err == nil && len(catalog.Live) == 0 {
-			err = errUnprepared
+			err = api.ErrUnprepared
 		}
 		fromRedis <- err
 	}()
@@ -45,8 +45,8 @@ func (s *Stores) ready(ctx context.Context) error {
 				return nil
 			}
 		case historyErr = <-fromHistory:
-			if historyErr == nil && errors.Is(redisErr, errUnprepared) && !s.installation.prepared.Load() {
-				return errUnprepared
+			if historyErr == nil && errors.Is(redisErr, api.ErrUnprepared) && !s.installation.prepared.Load() {
+				return api.ErrUnprepared
 			}
 			if historyErr == nil {
 				return nil

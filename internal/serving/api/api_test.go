@@ -225,6 +225,17 @@ func TestStoreErrorsAreHiddenAndLoggedOnce(t *testing.T) {
 	}
 }
 
+func TestAProbeOfAFirstStartIsNoFailure(t *testing.T) {
+	b := newBackend()
+	b.err = errors.Join(ErrUnprepared, errors.New("no database"))
+	for range 2 {
+		expect(t, b.call("GET /readyz", "", ""), 503, "still being prepared")
+	}
+	if log := b.log.String(); strings.Contains(log, "WARN") || strings.Count(log, "no database") != 1 {
+		t.Errorf("log: %s", log)
+	}
+}
+
 func TestTraceIDs(t *testing.T) {
 	const trace = "0123456789abcdef0123456789abcdef"
 	b := newBackend()
